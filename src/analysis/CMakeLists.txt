@@ -1,0 +1,1 @@
+add_room(analysis USES ir LIBRARIES PkgConfig::isl TEST_USES frontend)

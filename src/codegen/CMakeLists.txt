@@ -1,0 +1,1 @@
+add_room(codegen USES schedule)

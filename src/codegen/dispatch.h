@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schedule/schedule.h"
+#include "support/toolchain.h"
+
+namespace lw {
+
+/// One way to run a region. The nearest in threads and size is chosen at run time.
+struct Variant {
+  std::optional<Schedule> schedule;  ///< Absent for the loops as written.
+  int threads = 0;                   ///< What it was tuned for; 0 if it was not.
+  int sizeClass = 0;
+};
+
+/// All that a build embeds of a region.
+struct Dispatch {
+  std::string name;  ///< A C identifier that starts with "lw_", unique in its file.
+  std::shared_ptr<const Model> model;
+  Toolchain toolchain;
+  std::vector<Variant> variants;  ///< None leaves the loops as written, with the hooks.
+  bool thresholds = true;         ///< Whether small calls run serially or as written.
+};
+
+/// C, valid as C++ too, to stand before all else in a file: the runtime and the given regions'
+/// code, as made by printRegion().
+std::string printFilePrefix(const std::vector<std::string>& regions);
+
+/// A region's survey, kernels and descriptor. Throws Refusal past a quota.
+std::string printRegion(const Dispatch& dispatch);
+
+/// Text to put around the loops as written, making one statement. It holds no newline.
+struct CallSite {
+  std::string before, after;
+};
+
+/// `arguments` holds a C expression for each slot of the region, and is an lvalue for a written
+/// scalar. Unless `precondition` is empty or true, none of them is evaluated and the loops run as
+/// written.
+CallSite printCallSite(const Dispatch& dispatch, const std::vector<std::string>& arguments,
+                       const std::string& precondition);
+
+}  // namespace lw

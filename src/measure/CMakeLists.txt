@@ -1,0 +1,1 @@
+add_room(measure USES codegen LIBRARIES nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+add_room(plan USES schedule TEST_USES frontend)

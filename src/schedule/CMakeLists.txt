@@ -1,0 +1,1 @@
+add_room(schedule USES analysis TEST_USES frontend)

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/model.h"
+
+namespace lw {
+
+enum class Mapping { Sequential, Parallel, Vector, Unrolled };
+
+/// A subexpression of a statement, copied at the start of each iteration of a loop.
+struct Pack {
+  size_t statement = 0;
+  Expr value;
+};
+
+/// A loop, or a statement at a leaf. For each statement below it, a loop's variable is
+/// floor(row / tile).
+struct Node {
+  std::optional<size_t> statement;
+  std::vector<Node> children;
+
+  std::string name;               ///< Differs from that of every loop around it.
+  std::map<size_t, Affine> rows;  ///< By statement, over its iterators.
+  int64_t tile = 1;
+
+  Mapping mapping = Mapping::Sequential;
+  bool dynamic = false;    ///< A parallel loop hands out iterations one at a time.
+  bool collapsed = false;  ///< Runs as one loop with its parent.
+  int unrollFactor = 1;    ///< Of a sequential loop.
+  std::vector<Pack> packs;
+  std::vector<std::string> accumulators;  ///< Buffers kept in registers across this loop.
+
+  bool isLoop() const { return !statement; }
+  /// A point loop has a constant length and is written out in full.
+  bool isPoint() const { return mapping == Mapping::Vector || mapping == Mapping::Unrolled; }
+};
+
+/// An order of execution for a model's statement instances.
+struct Schedule {
+  std::shared_ptr<const Model> model;
+  std::vector<Node> roots;
+  std::set<std::string> expanded;  ///< Temporaries that may take more than a register.
+};
+
+using Path = std::vector<const Node*>;
+
+/// The order in which the loops were written.
+Schedule sourceOrder(std::shared_ptr<const Model> model);
+
+/// The loops around a statement, outermost first.
+Path loopsAround(const Schedule& schedule, size_t statement);
+/// The statements at or below a node, in order.
+std::vector<size_t> statementsIn(const Node& node);
+/// The innermost loop before `path[depth]` that cuts the same row into tiles, if any.
+const Node* tileAround(const Path& path, size_t depth);
+/// The most iterations that `path[depth]` can have, if a tile bounds them.
+std::optional<int64_t> tileLength(const Path& path, size_t depth);
+/// A statement's iterators in terms of the names of the loops around it.
+Substitution iteratorsFromLoops(const Schedule& schedule, size_t statement);
+
+/// The loop tree with its statements, indented.
+std::string toString(const Schedule& schedule);
+
+}  // namespace lw

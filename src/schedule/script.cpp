@@ -1,0 +1,32 @@
+#include "schedule/script.h"
+
+#include <sstream>
+
+namespace lw {
+
+Script parseScript(std::string_view text) {
+  Script script;
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line.substr(0, line.find('#')));
+    Step step;
+    if (!(words >> step.primitive)) continue;
+    for (std::string word; words >> word;) step.arguments.push_back(word);
+    script.push_back(std::move(step));
+  }
+  return script;
+}
+
+std::string toString(const Step& step) {
+  std::string text = step.primitive;
+  for (const std::string& argument : step.arguments) text += " " + argument;
+  return text;
+}
+
+std::string toString(const Script& script) {
+  std::string text;
+  for (const Step& step : script) text += toString(step) + "\n";
+  return text;
+}
+
+}  // namespace lw

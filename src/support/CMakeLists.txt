@@ -1,0 +1,1 @@
+add_room(support LIBRARIES PkgConfig::xxhash)

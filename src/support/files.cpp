@@ -1,0 +1,74 @@
+#include "support/files.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "support/error.h"
+
+namespace lw {
+namespace {
+
+namespace fs = std::filesystem;
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+InputError systemError(std::string_view verb, const fs::path& path) {
+  return InputError(fmt::format("cannot {} {}: {}", verb, path.string(), std::strerror(errno)));
+}
+
+bool write(const fs::path& path, std::string_view text, bool durably) {
+  const File file(std::fopen(path.c_str(), "wbe"), std::fclose);
+  return file && std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
+         std::fflush(file.get()) == 0 && (!durably || fsync(fileno(file.get())) == 0);
+}
+
+}  // namespace
+
+std::string readFile(const fs::path& path) {
+  const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file) throw systemError("read", path);
+  std::string text;
+  std::array<char, 1 << 16> buffer;
+  while (const size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get()))
+    text.append(buffer.data(), count);
+  if (std::ferror(file.get())) throw systemError("read", path);
+  return text;
+}
+
+void writeFile(const fs::path& path, std::string_view text) {
+  if (!write(path, text, false)) throw systemError("write", path);
+}
+
+void replaceFile(const fs::path& path, std::string_view text) {
+  const fs::path real = fs::weakly_canonical(path);  // Keeps a symbolic link a link.
+  const fs::path draft = fmt::format("{}.{}.tmp", real.string(), getpid());
+  if (write(draft, text, true)) {
+    std::error_code absent;
+    const fs::file_status old = fs::status(real, absent);
+    if (!absent) fs::permissions(draft, old.permissions(), absent);
+    if (std::rename(draft.c_str(), real.c_str()) == 0) return;
+  }
+  const int cause = errno;
+  std::remove(draft.c_str());
+  errno = cause;
+  throw systemError("write", path);
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const char* parent = std::getenv("TMPDIR");
+  std::string name = fs::absolute(parent && *parent ? parent : "/tmp") / "loopwright-XXXXXX";
+  if (!mkdtemp(name.data())) throw systemError("create", name);
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace lw

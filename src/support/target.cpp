@@ -1,0 +1,43 @@
+#include "support/target.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <vector>
+
+#include "support/error.h"
+
+namespace lw {
+namespace {
+
+constexpr std::array<std::string_view, 3> kFpModes = {"strict", "reorder", "fast"};
+
+}  // namespace
+
+Target Target::named(std::string_view name) {
+  static const std::array<Target, 6> kTargets = {{
+      {"sse2", 16, 16, false},
+      {"avx", 32, 16, false},
+      {"avx2", 32, 16, true, 32 << 10, 512 << 10},
+      {"avx512", 64, 32, true, 32 << 10, 1 << 20},
+      {"neon", 16, 32, true, 64 << 10, 512 << 10},
+      {"generic", 16, 16, false},
+  }};
+  std::vector<std::string_view> names;
+  for (const Target& target : kTargets) {
+    if (target.name == name) return target;
+    names.emplace_back(target.name);
+  }
+  throw UsageError(fmt::format("unknown target '{}'; use one of {}", name, fmt::join(names, ", ")));
+}
+
+std::string_view toString(FpMode mode) { return kFpModes.at(static_cast<size_t>(mode)); }
+
+FpMode parseFpMode(std::string_view name) {
+  for (size_t i = 0; i < kFpModes.size(); ++i)
+    if (kFpModes[i] == name) return static_cast<FpMode>(i);
+  throw UsageError(fmt::format("unknown floating-point mode '{}'; use one of {}", name,
+                               fmt::join(kFpModes, ", ")));
+}
+
+}  // namespace lw
