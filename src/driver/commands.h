@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/options.h"
+
+// The tool's commands. Each returns the exit status, or throws InputError or UsageError.
+
+namespace lw {
+
+using Words = std::vector<std::string>;
+
+/// `loopwright COMPILER ARGS...`: runs the compiler with the marked sources rewritten.
+int runCompiler(const Options& options, const Words& command);
+
+/// `loopwright explain FILE -- FLAGS`. The compiler is $CC or $CXX unless FLAGS starts with one.
+int runExplain(const Options& options, const std::string& file, const Words& flags, bool asJson);
+
+/// `loopwright emit FILE -o OUT -- FLAGS`
+int runEmit(const Options& options, const std::string& file, const std::string& output,
+            const Words& flags);
+
+/// `loopwright profile -- COMMAND`
+int runProfile(const Options& options, const std::optional<std::filesystem::path>& jsonPath,
+               const Words& command);
+
+/// `loopwright tune -- COMMAND` if there is no `source`, else `loopwright tune SOURCE -- ARGS`.
+/// `words` is all that follows the `--`.
+int runTune(const Options& options, const std::optional<std::filesystem::path>& source,
+            const Words& words);
+
+/// `loopwright replay-worker ARGS...`: the child in which `tune` runs a candidate. Not in --help.
+int runReplayWorker(const Words& arguments);
+
+}  // namespace lw
