@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(LOOPWRIGHT_TESTS "Build the unit tests" ON)
 
+include(cmake/Embed.cmake)
 include(cmake/Rooms.cmake)
 
 find_package(PkgConfig REQUIRED)

@@ -13,6 +13,7 @@ struct Command {
   std::map<std::string, std::string> environment;  ///< Added to ours.
   /// Collect its output and give it no input; otherwise it shares our streams.
   bool capture = false;
+  /// When it passes, or on a deferred interrupt, the command and all that it started are killed.
   std::optional<double> timeoutSeconds;
 };
 
@@ -25,5 +26,8 @@ struct Outcome {
 
 /// Waits for the command. Throws InputError if it cannot be started.
 Outcome run(const Command& command);
+
+/// Such as "exited with status 3" or "was killed by signal 11 (Segmentation fault)".
+std::string describe(const Outcome& outcome);
 
 }  // namespace lw

@@ -1,0 +1,82 @@
+#include "store/schedules_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "store/schedules_text.h"
+#include "support/file_handle.h"
+#include "support/files.h"
+
+namespace lw {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool isAbsent(const fs::path& path) {
+  std::error_code ignored;
+  return fs::status(path, ignored).type() == fs::file_type::not_found;
+}
+
+SchedulesText load(const fs::path& path) {
+  return {isAbsent(path) ? "" : readFile(path), path.string()};
+}
+
+fs::path folderOf(const fs::path& path) {
+  return fs::weakly_canonical(fs::absolute(path)).parent_path();
+}
+
+}  // namespace
+
+EntryKey keyFor(const std::string& form, const Toolchain& toolchain, int threads, int sizeClass) {
+  return {form, toolchain.target.name, toolchain.identity, toolchain.fp, threads, sizeClass};
+}
+
+std::string toString(const EntryKey& key) {
+  return fmt::format("region {} target={} compiler={} fp={} threads={} size={}", key.form,
+                     key.target, key.compiler, toString(key.fp), key.threads, key.sizeClass);
+}
+
+std::vector<Entry> readSchedules(const fs::path& path) { return load(path).entries(); }
+
+std::vector<Entry> entriesFor(const std::vector<Entry>& entries, const std::string& form,
+                              const Toolchain& toolchain) {
+  std::vector<Entry> matching;
+  for (const Entry& entry : entries)
+    if (entry.key == keyFor(form, toolchain, entry.key.threads, entry.key.sizeClass))
+      matching.push_back(entry);
+  return matching;
+}
+
+std::optional<fs::path> findSchedulesFile(const fs::path& source) {
+  for (fs::path folder = fs::absolute(source).lexically_normal(); folder.has_relative_path();) {
+    folder = folder.parent_path();
+    std::error_code unreachable;
+    if (fs::exists(folder / kSchedulesFileName, unreachable)) return folder / kSchedulesFileName;
+  }
+  return std::nullopt;
+}
+
+void checkUpdatable(const fs::path& path) {
+  load(path);
+  if (!isAbsent(path) && !fs::is_regular_file(path))
+    throw InputError(fmt::format("cannot write {}: not a regular file", path.string()));
+  if (access(folderOf(path).c_str(), W_OK) != 0)
+    throw InputError(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
+}
+
+void updateSchedules(const fs::path& path, const Entry& entry) {
+  checkUpdatable(path);
+  // The lock is on the folder, since the file is replaced. Where a file system has no such locks,
+  // the replacement is still atomic.
+  const FileHandle folder(open(folderOf(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  flock(folder.get(), LOCK_EX);
+  SchedulesText text = load(path);
+  text.set(entry);
+  replaceFile(path, text.print());
+}
+
+}  // namespace lw
