@@ -1,1 +1,3 @@
 add_room(codegen USES schedule)
+embed_text(lw_codegen runtime runtime/records.h runtime/system.h runtime/guard.h runtime/choice.h
+           runtime/observe.h runtime/hooks.h)

@@ -1,0 +1,55 @@
+// A region's variants, and the choice among them.
+
+typedef struct {
+  int (*kernel)(lw_value*, int);  // Null for the loops as written.
+  int threads, size_class;        // What it was tuned for; no threads if it was not.
+  double work, work_per_thread;   // The least for which it pays.
+} lw_variant;
+
+typedef struct {
+  const char *name, *descriptor;
+  int (*survey)(const lw_value*, lw_survey*);
+  const lw_variant* variants;
+  int count, slots;
+  int threads;         // The most that it may use.
+  lw_tally** tallies;  // Points to null until the region is first observed.
+} lw_region;
+
+LW_INLINE int lw_size_class(double work) {
+  int size_class = 0;
+  double end = 10;
+  for (; work >= end && size_class < LW_SIZE_CLASSES - 1; end *= 10) ++size_class;
+  return size_class;
+}
+
+LW_INLINE int lw_usable_threads(const lw_region* region) {
+  const int threads = lw_free_threads();
+  return threads < region->threads ? threads : region->threads;
+}
+
+LW_INLINE int lw_worthwhile_threads(int threads, double work, double work_per_thread) {
+  if (work >= threads * work_per_thread) return threads;
+  return work < work_per_thread ? 1 : (int)(work / work_per_thread);
+}
+
+// Twice the threads are as far as ten times the work. A serial script is far from any parallel
+// call, and the reverse.
+LW_INLINE int lw_distance(const lw_variant* variant, int threads, int size_class) {
+  if (!variant->threads) return 1000;
+  return __builtin_abs(variant->size_class - size_class) +
+         __builtin_abs(__builtin_clz((unsigned)variant->threads) -
+                       __builtin_clz((unsigned)threads)) +
+         ((variant->threads == 1) != (threads == 1) ? 2 : 0);
+}
+
+LW_INLINE const lw_variant* lw_nearest(const lw_region* region, int threads, double work) {
+  const lw_variant* variant = region->variants;
+  int i, size_class = region->count > 1 ? lw_size_class(work) : 0;
+  for (i = 1; i < region->count; ++i) {
+    const lw_variant* other = &region->variants[i];
+    const int gap =
+        lw_distance(other, threads, size_class) - lw_distance(variant, threads, size_class);
+    if (gap < 0 || (gap == 0 && other->threads == threads)) variant = other;
+  }
+  return variant;
+}

@@ -1,0 +1,91 @@
+// What a call site calls before and after the loops as written.
+
+enum { LW_MODE_KNOWN = 1, LW_MODE_OFF = 2, LW_MODE_OBSERVED = 4 };
+static int lw_mode;
+
+typedef struct {
+  lw_tally* tally;  // Null unless the call is observed.
+  long start;
+} lw_call;
+
+LW_COLD int lw_read_mode(void) {
+  const char* folder = lw_getenv("LOOPWRIGHT_OBSERVE");
+  const int mode = LW_MODE_KNOWN | (lw_setting("LOOPWRIGHT_OFF") ? LW_MODE_OFF : 0) |
+                   (folder && *folder ? LW_MODE_OBSERVED : 0);
+  __atomic_store_n(&lw_mode, mode, __ATOMIC_RELAXED);
+  return mode;
+}
+
+LW_COLD int lw_guard(const lw_region* region, const lw_value* arg, lw_survey* survey) {
+  if (!arg || !region->survey(arg, survey)) return LW_NOT_MODELLED;
+  if (survey->overflowed) return LW_NO_MEMORY;
+  return lw_disjoint(survey) ? LW_OPTIMISED : LW_OVERLAP;
+}
+
+// Runs a kernel if one may and should run, and returns whether it did. `arg` is null if the call
+// site's own test failed.
+static __attribute__((noinline, unused)) int lw_enter(const lw_region* region, lw_value* arg,
+                                                      lw_call* call) {
+  const int saved = LW_ERRNO;
+  int outcome, mode = __atomic_load_n(&lw_mode, __ATOMIC_RELAXED);
+  lw_survey survey;
+  if (!mode) mode = lw_read_mode();
+  call->tally = 0;
+  lw_begin_survey(&survey);
+
+  if (mode & LW_MODE_OBSERVED) {
+    outcome = lw_guard(region, arg, &survey);
+    call->tally = lw_observe(region, arg, &survey, outcome == LW_OPTIMISED);
+    call->start = lw_nanoseconds();
+  } else {
+    const int wanted = arg && region->count && !(mode & LW_MODE_OFF);
+    outcome = wanted && region->survey(arg, &survey) ? LW_OPTIMISED : LW_NOT_MODELLED;
+  }
+  if (mode & LW_MODE_OFF) outcome = LW_SWITCHED_OFF;
+  if (outcome == LW_OPTIMISED && !region->count) outcome = LW_NO_SCRIPT;
+
+  if (outcome == LW_OPTIMISED) {
+    const int threads = lw_usable_threads(region);
+    const lw_variant* variant = lw_nearest(region, threads, survey.work);
+    if (!variant->kernel)
+      outcome = LW_NO_SCRIPT;
+    else if (survey.work < variant->work)
+      outcome = LW_TOO_SMALL;
+    else if (!(mode & LW_MODE_OBSERVED) && !lw_disjoint(&survey))
+      outcome = LW_OVERLAP;
+    else if (!variant->kernel(
+                 arg, lw_worthwhile_threads(threads, survey.work, variant->work_per_thread)))
+      outcome = LW_NO_MEMORY;
+  }
+
+  lw_end_survey(&survey);
+  if (call->tally) __atomic_fetch_add(&call->tally->calls[outcome], 1, __ATOMIC_RELAXED);
+  // Only what the loop's own maths functions leave in errno may stay there.
+  if (outcome != LW_OPTIMISED || (LW_ERRNO != LW_EDOM && LW_ERRNO != LW_ERANGE)) LW_ERRNO = saved;
+  return outcome == LW_OPTIMISED;
+}
+
+LW_INLINE void lw_leave(const lw_call* call) {
+  if (call->tally)
+    __atomic_fetch_add(&call->tally->nanoseconds, lw_nanoseconds() - call->start, __ATOMIC_RELAXED);
+}
+
+// Around a call site's own code, which copies scalars that may have no value yet, drops `const`,
+// and declares variables wherever the loop stood.
+#define LW_PRAGMA(text) _Pragma(#text)
+#ifdef __clang__
+#define LW_QUIET LW_PRAGMA(GCC diagnostic push) LW_PRAGMA(clang diagnostic ignored "-Weverything")
+#else
+#define LW_QUIET                                            \
+  LW_PRAGMA(GCC diagnostic push)                            \
+  LW_PRAGMA(GCC diagnostic ignored "-Wpragmas")             \
+  LW_PRAGMA(GCC diagnostic ignored "-Wuninitialized")       \
+  LW_PRAGMA(GCC diagnostic ignored "-Wmaybe-uninitialized") \
+  LW_PRAGMA(GCC diagnostic ignored "-Wcast-qual")           \
+  LW_PRAGMA(GCC diagnostic ignored "-Wconversion")          \
+  LW_PRAGMA(GCC diagnostic ignored "-Wbad-function-cast")   \
+  LW_PRAGMA(GCC diagnostic ignored "-Wold-style-cast")      \
+  LW_PRAGMA(GCC diagnostic ignored "-Wuseless-cast")        \
+  LW_PRAGMA(GCC diagnostic ignored "-Wzero-as-null-pointer-constant")
+#endif
+#define LW_END_QUIET LW_PRAGMA(GCC diagnostic pop)

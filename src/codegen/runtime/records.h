@@ -1,0 +1,63 @@
+// What a program shares with the tool: argument slots, counters and captures.
+// NOLINTBEGIN(readability-identifier-naming)
+
+// Changes with the layout of anything below.
+#define LW_FORMAT_VERSION 1
+
+// One argument of a region. Call sites use the lw_ names, which no macro of the program can hide.
+typedef union {
+  long i, lw_i;
+  double f64, lw_f64;
+  float f32, lw_f32;
+  void *p, *lw_p;
+} lw_value;
+
+enum { LW_WHOLE = -1 };
+enum { LW_WRITTEN = 1, LW_RESTRICT = 2, LW_CELL = 4 };
+
+// Bytes [begin, end), reached from a slot's base or from one row of its table of pointers.
+typedef struct {
+  unsigned long begin, end;
+  long row;
+  int slot, flags;
+} lw_range;
+
+// How a call ran: optimised, or as written for one of the other reasons.
+enum {
+  LW_OPTIMISED,
+  LW_SWITCHED_OFF,
+  LW_NO_SCRIPT,
+  LW_TOO_SMALL,
+  LW_NOT_MODELLED,
+  LW_OVERLAP,
+  LW_NO_MEMORY,
+  LW_OUTCOMES
+};
+
+// A call's size class is the whole part of the decimal logarithm of its work.
+enum { LW_SIZE_CLASSES = 20 };
+
+// A counters file holds one of these for each size class, then the slots of each one's first call.
+typedef struct {
+  long calls[LW_OUTCOMES];
+  long nanoseconds;
+  int threads;  // That the first call could use; 0 before it.
+  int captured;
+} lw_tally;
+
+enum { LW_CAPTURE_UNFINISHED, LW_CAPTURE_COMPLETE, LW_CAPTURE_TOO_LARGE };
+
+// A capture file holds this, the slots, the ranges, and then the pieces.
+typedef struct {
+  long version, status;
+  long slots, ranges, pieces;
+  long threads;
+  double work;
+} lw_capture_header;
+
+// Readable memory, in order of address. The bytes follow.
+typedef struct {
+  unsigned long begin, end;
+} lw_piece;
+
+// NOLINTEND(readability-identifier-naming)
