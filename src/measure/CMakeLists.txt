@@ -1,1 +1,11 @@
-add_room(measure USES codegen LIBRARIES nlohmann_json::nlohmann_json)
+find_package(Threads REQUIRED)
+add_room(measure USES codegen LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} TEST_USES frontend)
+
+if(TARGET measure_tests)
+  add_executable(measure_worker ${PROJECT_SOURCE_DIR}/tests/measure/worker/main.cpp)
+  set_target_properties(measure_worker PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(measure_worker PRIVATE lw_measure)
+  add_dependencies(measure_tests measure_worker)
+  target_compile_definitions(measure_tests PRIVATE WORKER_PATH="$<TARGET_FILE:measure_worker>")
+endif()

@@ -41,7 +41,7 @@ LW_INLINE void lw_free(void* memory) {
 }
 
 LW_COLD void lw_close(int file) {
-  void *stream = lw_fdopen(file, "r");
+  void* stream = lw_fdopen(file, "r");
   if (stream) lw_fclose(stream);
 }
 

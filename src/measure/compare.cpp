@@ -1,0 +1,107 @@
+#include "measure/compare.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <map>
+
+namespace lw {
+namespace {
+
+/// Allows for the rounding within one statement, and for maths functions.
+constexpr double kOperationsInAStatement = 64;
+
+/// What the expected call did to an array.
+struct Extent {
+  double largest = 0;
+  double changed = 0;
+};
+
+double realAt(std::string_view bytes, size_t offset, Type type) {
+  float single = 0;
+  double wide = 0;
+  if (type == Type::F32) std::memcpy(&single, &bytes[offset], sizeof single);
+  if (type == Type::F64) std::memcpy(&wide, &bytes[offset], sizeof wide);
+  return type == Type::F32 ? single : wide;
+}
+
+/// Which NaN an operation gives depends on the order in which the compiler put its operands.
+bool identical(double a, double b) {
+  return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b) ||
+         (std::isnan(a) && std::isnan(b));
+}
+
+void measure(const Output& output, std::string_view expected, Extent& extent) {
+  const size_t size = bytesOf(output.type);
+  for (size_t offset = 0; offset + size <= expected.size(); offset += size) {
+    const double want = realAt(expected, offset, output.type);
+    if (identical(want, realAt(output.before, offset, output.type))) continue;
+    ++extent.changed;
+    if (std::isfinite(want)) extent.largest = std::max(extent.largest, std::abs(want));
+  }
+}
+
+Comparison compareReals(const Output& output, std::string_view expected, const Extent& extent,
+                        const Tolerance& tolerance) {
+  const double terms = tolerance.work / std::max(extent.changed, 1.0);
+  const double relative = tolerance.epsilon * (kOperationsInAStatement + terms);
+  const size_t size = bytesOf(output.type);
+  for (size_t offset = 0; offset + size <= expected.size(); offset += size) {
+    const double want = realAt(expected, offset, output.type);
+    const double got = realAt(output.after, offset, output.type);
+    if (identical(want, got)) continue;
+    const bool stays = identical(want, realAt(output.before, offset, output.type));
+    const double allowed = relative * (stays ? std::abs(want) : extent.largest);
+    if (tolerance.epsilon > 0 && std::isfinite(want) && std::abs(got - want) <= allowed) continue;
+    return {tolerance.epsilon > 0 ? Match::Inexact : Match::Wrong,
+            fmt::format("{} holds {} where {} was expected", output.name, got, want)};
+  }
+  return {};
+}
+
+}  // namespace
+
+double epsilonOf(const Region& region) {
+  const auto usesSingle = [](const Expr& expr) {
+    return anyOf(expr, [](const Expr& part) { return part.type == Type::F32; });
+  };
+  bool single = false;
+  forEach(region.body, [&](const Stmt& stmt) {
+    if (const auto* assign = std::get_if<Assign>(&stmt.node)) single |= usesSingle(assign->value);
+  });
+  return single ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+}
+
+std::string record(const std::vector<Output>& outputs) {
+  std::string bytes;
+  for (const Output& output : outputs) bytes += output.after;
+  return bytes;
+}
+
+Comparison compare(const std::vector<Output>& outputs, std::string_view expected,
+                   const Tolerance& tolerance) {
+  std::vector<std::string_view> wanted;
+  std::map<std::string_view, Extent> extents;
+  for (const Output& output : outputs) {
+    wanted.push_back(expected.substr(0, output.after.size()));
+    expected.remove_prefix(wanted.back().size());
+    if (isFloat(output.type)) measure(output, wanted.back(), extents[output.name]);
+  }
+
+  Comparison result;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Output& output = outputs[i];
+    if (output.after == wanted[i]) continue;
+    if (!isFloat(output.type) || output.after.size() != wanted[i].size())
+      return {Match::Wrong, fmt::format("{} holds other values than expected", output.name)};
+    if (result.match == Match::Same)
+      result = compareReals(output, wanted[i], extents[output.name], tolerance);
+  }
+  return result;
+}
+
+}  // namespace lw

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "measure/capture.h"
+#include "measure/compare.h"
+
+namespace lw {
+
+/// A captured call, laid out in this process. Arrays keep their alignment and their overlaps, and
+/// tables of row pointers follow their rows. Pages around the arrays cannot be touched, and pages
+/// that the call only reads cannot be written.
+class Image {
+ public:
+  /// `nudge` changes floating-point elements in their last bit. `region` must outlive the image.
+  /// Throws InputError.
+  Image(const Region& region, const Capture& capture, bool nudge = false);
+  ~Image();
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+
+  std::span<Value> slots() { return slots_; }
+
+  /// The scalars that the program reads later, then the written ranges.
+  std::vector<Output> outputs() const;
+
+  /// Undoes what a call may do.
+  void restore();
+
+  /// Whether the bytes that share a page with a written range are as they were.
+  bool marginsAreIntact() const;
+
+ private:
+  /// The part of a range that lies in one piece.
+  struct Segment {
+    char* memory = nullptr;
+    size_t size = 0;
+    int64_t fileOffset = 0;
+    const Array* array = nullptr;
+    bool isTable = false, written = false;
+    std::string before;  ///< If written.
+  };
+
+  struct Margin {
+    const char* memory;
+    std::string before;
+  };
+
+  void place(const Capture& capture);
+  void load(const Capture& capture, bool nudge);
+  void seal();
+
+  const Region& region_;
+  std::vector<Value> initialSlots_, slots_;
+  std::vector<std::span<char>> mappings_;
+  std::vector<Segment> segments_;
+  std::vector<std::pair<char*, void*>> rows_;  ///< An entry of a table, and where it now points.
+  std::vector<Margin> margins_;
+};
+
+}  // namespace lw

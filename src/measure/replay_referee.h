@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "measure/library.h"
+#include "measure/referee.h"
+#include "measure/worker.h"
+#include "support/files.h"
+
+namespace lw {
+
+struct ReplaySetup {
+  std::shared_ptr<const Model> model;
+  Toolchain toolchain;
+  Capture capture;
+  /// Throws ScriptError or Refusal if the script has no kernel in that mode.
+  std::function<KernelSource(const Script&, FpMode)> printKernel;
+  std::vector<std::string> workerCommand;
+  int threads = 1;
+  int jobs = 1;
+  double deadline = INFINITY;  ///< By now().
+  /// Hears what limits the checks.
+  std::function<void(const std::string&)> note = [](const std::string&) {};
+};
+
+/// One call's time as written; infinite if all that is known is that it is long.
+struct OriginalTime {
+  double seconds = INFINITY;
+  bool estimated = true;  ///< From a smaller call.
+};
+
+/// Judges scripts on this machine, by replaying a captured call and small made-up ones.
+class ReplayReferee : public Referee {
+ public:
+  /// Runs the loop as written, if it takes less than `allowanceSeconds`. If it takes more, the
+  /// first script that agrees with the interpreter on small calls stands in as the reference.
+  /// Throws InputError if the loop cannot be built or replayed.
+  ReplayReferee(ReplaySetup setup, double allowanceSeconds);
+
+  const OriginalTime& original() const { return original_; }
+
+  void prepare(const std::vector<Script>& scripts) override;
+  Trial time(const Script& script, double limitSeconds) override;
+  Trial confirm(const Script& script) override;
+
+ private:
+  using Path = std::filesystem::path;
+
+  /// A call with known outputs.
+  struct Sample {
+    Capture capture;
+    Path reference;  ///< The library that gave them; empty for the interpreter.
+    Path expected;
+    std::optional<bool> illConditioned;
+    std::optional<Path> strictlyExpected;  ///< Without contraction; empty if out of reach.
+  };
+
+  struct Candidate {
+    Path library;
+    std::optional<std::string> buildFailure;
+    std::optional<Trial> confirmation;
+    bool inexact = false;  ///< On the captured call, which is then ill-conditioned.
+  };
+
+  Path newPath(const char* extension);
+  double secondsLeft(double atLeast) const;
+  double epsilon() const;
+  /// The script's kernel with no freedom in rounding; an empty path if there is none.
+  Path buildStrictly(const Script& script);
+  std::optional<Capture> smallerCall(double work, uint64_t seed);
+  void timeOriginal(double allowanceSeconds);
+  void makeSmallSamples();
+  bool isIllConditioned(Sample& sample);
+  Trial replay(const Path& library, Sample& sample, ReplayJob job);
+  Trial checkStrictly(const Path& strictLibrary, Sample& sample);
+
+  ReplaySetup setup_;
+  TemporaryFolder folder_;
+  int files_ = 0;
+  Workers workers_;
+  Path asWritten_;
+  OriginalTime original_;
+  Sample captured_;
+  std::vector<Sample> small_;
+  std::map<Script, Candidate> candidates_;
+};
+
+}  // namespace lw

@@ -1,0 +1,180 @@
+#include "measure/worker.h"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <optional>
+#include <sstream>
+
+#include "ir/serialise.h"
+#include "measure/image.h"
+#include "measure/library.h"
+#include "measure/synthetic.h"
+#include "support/clock.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/interrupt.h"
+#include "support/process.h"
+
+namespace lw {
+namespace {
+
+using Verdict = Trial::Verdict;
+using Words = std::vector<std::string>;
+
+/// For all that a worker does besides its calls. Each call has a timer of its own.
+constexpr double kOverheadSeconds = 120;
+/// A call that is faster than it should be can still lose the processor for this long.
+constexpr double kGraceSeconds = 0.1;
+/// Starts a worker's answer, in case a library prints something first.
+constexpr std::string_view kAnswer = "loopwright-trial ";
+
+Words toWords(const ReplayJob& job) {
+  return {job.capture,
+          job.library,
+          job.expected,
+          job.record,
+          fmt::to_string(job.epsilon),
+          fmt::to_string(job.nudge),
+          fmt::to_string(job.threads),
+          fmt::to_string(job.timed),
+          fmt::to_string(job.limitSeconds)};
+}
+
+ReplayJob toReplayJob(const Words& words) {
+  return {words.at(0),
+          words.at(1),
+          words.at(2),
+          words.at(3),
+          std::stod(words.at(4)),
+          words.at(5) == "true",
+          std::stoi(words.at(6)),
+          words.at(7) == "true",
+          std::stod(words.at(8))};
+}
+
+Words toWords(const SampleJob& job) {
+  Words words = {job.capture, job.library, fmt::to_string(job.maxWork), fmt::to_string(job.seed)};
+  for (const Value& slot : job.slots) words.push_back(fmt::to_string(slot.i));
+  return words;
+}
+
+SampleJob toSampleJob(const Words& words) {
+  SampleJob job{words.at(0), words.at(1), {}, std::stod(words.at(2)), std::stoul(words.at(3))};
+  for (size_t i = 4; i < words.size(); ++i) job.slots.push_back({.i = std::stol(words[i])});
+  return job;
+}
+
+Outcome start(const Workers& workers, const char* kind, const Words& job, double timeoutSeconds) {
+  Words words = workers.command;
+  words.insert(words.end(), {kind, workers.descriptor});
+  words.insert(words.end(), job.begin(), job.end());
+  return run({.words = words, .capture = true, .timeoutSeconds = timeoutSeconds});
+}
+
+/// Ends this process with SIGALRM after that long; 0 calls it off.
+void setAlarm(double seconds) {
+  const itimerval timer = {.it_value = {static_cast<time_t>(seconds),
+                                        static_cast<suseconds_t>(std::fmod(seconds, 1) * 1e6)}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+/// The first call starts the threads and finds the caches cold, so only a long one stands alone.
+bool wantsAnotherCall(int calls, double elapsed, double fastest, double limit) {
+  if (calls >= 2 && fastest > limit / 2) return false;
+  return elapsed < 0.06 || (calls < 3 && elapsed < 0.4);
+}
+
+Trial replayHere(const Region& region, const ReplayJob& job) {
+  const Capture capture = readCapture(job.capture);
+  std::optional<Library> library;
+  if (!job.library.empty()) library.emplace(job.library);
+  Image image(region, capture, job.nudge);
+
+  double fastest = INFINITY;
+  const double first = now();
+  for (int calls = 1;; ++calls) {
+    setAlarm(job.limitSeconds + kGraceSeconds);
+    const double begin = now();
+    if (!library) {
+      interpret(region, image.slots());
+    } else if (!library->run(image.slots().data(), job.threads, job.timed ? capture.work : 1e30)) {
+      return {Verdict::Crashed, 0, "it ran out of memory"};
+    }
+    fastest = std::min(fastest, now() - begin);
+    setAlarm(0);
+    if (!job.timed || !wantsAnotherCall(calls, now() - first, fastest, job.limitSeconds)) break;
+    image.restore();
+  }
+
+  if (!image.marginsAreIntact()) return {Verdict::Wrong, fastest, "it wrote outside its arrays"};
+  if (!job.record.empty()) writeFile(job.record, record(image.outputs()));
+  if (job.expected.empty()) return {Verdict::Passed, fastest};
+  const auto [match, detail] =
+      compare(image.outputs(), readFile(job.expected), {job.epsilon, capture.work});
+  if (match == Match::Same) return {Verdict::Passed, fastest};
+  return {match == Match::Inexact ? Verdict::Inexact : Verdict::Wrong, fastest, detail};
+}
+
+bool sampleHere(const Region& region, const SampleJob& job) {
+  const Library library(job.library);
+  const Survey survey = [&](Capture& capture) { return library.survey(capture); };
+  return synthesiseCapture(region, job.slots, survey, job.maxWork, job.seed, job.capture);
+}
+
+/// A crash is expected and needs no core file, and a worker must not outlive a tuner that is
+/// killed.
+void becomeWorker() {
+  const rlimit none = {0, 0};
+  setrlimit(RLIMIT_CORE, &none);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::signal(SIGALRM, SIG_DFL);
+}
+
+}  // namespace
+
+Trial Workers::replay(const ReplayJob& job) const {
+  const Outcome outcome = start(*this, "replay", toWords(job), kOverheadSeconds + job.limitSeconds);
+  if (pendingInterrupt()) return {Verdict::Unfinished};
+  if (outcome.timedOut || outcome.signal == SIGALRM)
+    return {Verdict::TooSlow, 0, fmt::format("it was stopped after {:.3g} s", job.limitSeconds)};
+  const size_t at = outcome.output.find(kAnswer);
+  if (outcome.status != 0 || at == std::string::npos)
+    return {Verdict::Crashed, 0, "it " + describe(outcome)};
+
+  std::istringstream answer(outcome.output.substr(at + kAnswer.size()));
+  Trial trial;
+  int verdict = 0;
+  answer >> verdict >> trial.seconds >> std::ws;
+  std::getline(answer, trial.detail);
+  trial.verdict = static_cast<Verdict>(verdict);
+  return trial;
+}
+
+bool Workers::sample(const SampleJob& job) const {
+  return start(*this, "sample", toWords(job), kOverheadSeconds).status == 0;
+}
+
+int workerMain(const Words& arguments) {
+  if (arguments.size() < 2) throw UsageError("only `loopwright tune` starts workers");
+  becomeWorker();
+  const Region region = parseDescriptor(readFile(arguments[1])).region;
+  const Words job(arguments.begin() + 2, arguments.end());
+  if (arguments[0] == "sample") return sampleHere(region, toSampleJob(job)) ? 0 : 1;
+
+  Trial trial;
+  try {
+    trial = replayHere(region, toReplayJob(job));
+  } catch (const std::runtime_error& error) {
+    trial = {Verdict::Crashed, 0, error.what()};
+  }
+  fmt::print("{}{} {} {}\n", kAnswer, static_cast<int>(trial.verdict), trial.seconds, trial.detail);
+  return 0;
+}
+
+}  // namespace lw

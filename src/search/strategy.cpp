@@ -1,0 +1,257 @@
+#include "search/strategy.h"
+
+#include <algorithm>
+#include <deque>
+
+namespace lw {
+namespace {
+
+using Verdict = Trial::Verdict;
+
+constexpr double kCutOff = 3;  // Times the incumbent.
+constexpr double kShareOfFinal = 0.25;
+constexpr size_t kLeaders = 3;
+constexpr size_t kFinalists = 4;
+constexpr size_t kMostRounds = 12;
+/// What noise alone can make of two equal scripts: timed once each, and in several rounds.
+constexpr double kNoise = 1.15, kNoiseInFinal = 1.02;
+
+struct Contender {
+  Proposal point;
+  /// The fastest call seen, since noise only ever adds time. Infinite once dropped.
+  double seconds = INFINITY;
+  std::vector<double> rounds;  ///< Its times in the final.
+  bool confirmed = false, dropped = false;
+
+  bool isTimed() const { return std::isfinite(seconds); }
+  /// A leader's earlier times flatter it, as they are why it leads.
+  double finalSeconds() const { return rounds.empty() ? seconds : std::ranges::min(rounds); }
+};
+
+bool clearlyBeats(const Contender& a, const Contender& b) {
+  const size_t rounds = std::min(a.rounds.size(), b.rounds.size());
+  if (rounds < 2) return a.seconds * std::sqrt(kNoise) < b.seconds;
+  size_t wins = 0;
+  for (size_t round = 0; round < rounds; ++round) wins += a.rounds[round] < b.rounds[round];
+  return 2 * wins > rounds && a.finalSeconds() * kNoiseInFinal < b.finalSeconds();
+}
+
+class Search {
+ public:
+  Search(const SearchProblem& problem, Referee& referee)
+      : problem_(problem), referee_(referee), explorer_(problem.resolve, problem.seed) {}
+
+  Standing run() {
+    const double budget = left();
+    if (!start()) return standing(nullptr);
+    explore(kShareOfFinal * budget);
+    holdFinal();
+    return standing(winner());
+  }
+
+ private:
+  double left() const { return problem_.secondsLeft(); }
+
+  Contender& enter(const Proposal& point) {
+    explorer_.exclude(point.script);
+    for (Contender& contender : contenders_)
+      if (contender.point.script == point.script) return contender;
+    return contenders_.emplace_back(point);
+  }
+
+  /// Those that have a time, fastest first.
+  std::vector<Contender*> ranking() {
+    std::vector<Contender*> timed;
+    for (Contender& contender : contenders_)
+      if (contender.isTimed()) timed.push_back(&contender);
+    std::ranges::stable_sort(timed, {}, &Contender::seconds);
+    return timed;
+  }
+
+  /// The fastest that may win.
+  Contender* incumbent() {
+    for (Contender* contender : ranking())
+      if (contender->confirmed) return contender;
+    return nullptr;
+  }
+
+  Standing standing(const Contender* best) const {
+    Standing result{.modelSeconds = model_->finalSeconds(),
+                    .originalSeconds = original_->finalSeconds(),
+                    .originalRetimed = !original_->rounds.empty(),
+                    .tried = tried_,
+                    .dropped = dropped_};
+    if (best) result.best = best->point.script;
+    if (best) result.bestSeconds = best->finalSeconds();
+    return result;
+  }
+
+  void drop(Contender& contender, const Trial& trial) {
+    contender.seconds = INFINITY;
+    contender.rounds.clear();
+    if (trial.verdict == Verdict::Unfinished) return;
+    contender.dropped = true;
+    ++dropped_;
+    problem_.onDrop(contender.point.script, trial);
+  }
+
+  /// Returns this run's time, or infinity.
+  double time(Contender& contender) {
+    const Contender* best = incumbent();
+    const double limit = contender.isTimed() ? kCutOff * contender.seconds
+                         : best              ? kCutOff * best->seconds
+                                             : INFINITY;
+    const double before = left();
+    const Trial trial = referee_.time(contender.point.script, limit);
+    // One slow run of a script that has been fast is the machine's doing.
+    const bool excused = trial.verdict == Verdict::TooSlow || trial.verdict == Verdict::Unfinished;
+    if (trial.passed()) {
+      contender.seconds = std::min(contender.seconds, trial.seconds);
+      secondsPerRun_ = before - left();
+    } else if (!excused || !contender.isTimed()) {
+      drop(contender, trial);
+    }
+    return trial.passed() ? trial.seconds : INFINITY;
+  }
+
+  void confirm(Contender& contender) {
+    if (contender.confirmed || !contender.isTimed()) return;
+    const Trial trial = referee_.confirm(contender.point.script);
+    contender.confirmed = trial.passed();
+    if (!trial.passed()) drop(contender, trial);
+  }
+
+  /// Returns whether all the defenders could be judged.
+  bool start() {
+    model_ = &enter(problem_.modelPick);
+    original_ = &enter({});
+    original_->seconds = problem_.originalSeconds;
+    original_->confirmed = true;
+    if (problem_.existing) defenders_.push_back(&enter({.script = *problem_.existing}));
+    defenders_.insert(defenders_.end(), {model_, original_});
+
+    const double before = left();
+    referee_.prepare({model_->point.script, defenders_[0]->point.script});
+    for (Contender& contender : contenders_) {
+      if (&contender == original_) continue;
+      time(contender);
+      confirm(contender);
+      if (!contender.isTimed() && !contender.dropped) return false;
+      ++tried_;
+      problem_.onProgress(standing(incumbent()));
+    }
+    secondsPerTrial_ = (before - left()) / std::max(tried_, 1);
+    return true;
+  }
+
+  std::vector<Leader> leaders() {
+    std::vector<Leader> leaders;
+    for (const Contender* contender : ranking())
+      if (!contender->point.knobs.empty() && leaders.size() < kLeaders)
+        leaders.push_back({&contender->point, contender->seconds});
+    if (leaders.empty()) leaders.push_back({&model_->point, INFINITY});
+    return leaders;
+  }
+
+  void explore(double reserve) {
+    const auto hasTime = [&] { return left() > reserve; };
+    while (hasTime()) {
+      const double before = left();
+      const double affordable = (before - reserve) / secondsPerTrial_ + 0.5;
+      std::vector<Contender*> batch;
+      while (std::ssize(batch) + 1 <= std::min<double>(problem_.batch, affordable)) {
+        const std::optional<Proposal> point = explorer_.propose(leaders(), hasTime);
+        if (!point) break;
+        batch.push_back(&enter(*point));
+      }
+      if (batch.empty()) return;
+      tryBatch(batch);
+      secondsPerTrial_ = (before - left()) / batch.size();
+    }
+  }
+
+  void tryBatch(const std::vector<Contender*>& batch) {
+    std::vector<Script> scripts(batch.size());
+    std::ranges::transform(batch, scripts.begin(), [](Contender* c) { return c->point.script; });
+    referee_.prepare(scripts);
+
+    // The machine's speed drifts, so newcomers are compared with the incumbent as it runs now.
+    Contender* best = incumbent();
+    double par = best && best != original_ ? time(*best) : INFINITY;
+    if (best) par = std::min(par, kCutOff * best->seconds);
+    const double drift = best && best != original_ && best->isTimed() ? par / best->seconds : 1;
+    for (Contender* contender : batch) {
+      if (left() <= 0) return;
+      if (time(*contender) < par * kNoiseInFinal && left() > 0) time(*contender);
+      best = incumbent();
+      if (!best || contender->seconds < best->seconds) confirm(*contender);
+      explorer_.learn(contender->point.script, contender->seconds / std::sqrt(drift));
+      ++tried_;
+      problem_.onProgress(standing(incumbent()));
+    }
+  }
+
+  std::vector<Contender*> finalists() {
+    std::vector<Contender*> chosen;
+    for (Contender* contender : ranking()) {
+      const bool defends = std::ranges::count(defenders_, contender) > 0;
+      const double reach = defends ? 2 : kNoise * kNoise;
+      if (!chosen.empty() && contender->seconds > reach * chosen[0]->seconds) continue;
+      if (!defends && chosen.size() >= kFinalists) continue;
+      if (left() > 0) confirm(*contender);
+      if (contender->confirmed) chosen.push_back(contender);
+    }
+    return chosen;
+  }
+
+  void holdFinal() {
+    std::vector<Contender*> field = finalists();
+    for (size_t round = 1; round <= kMostRounds && field.size() > 1; ++round) {
+      if (left() < secondsPerRun_ * field.size()) return;
+      for (Contender* contender : field) {
+        const double seconds = time(*contender);
+        if (contender->isTimed()) contender->rounds.push_back(seconds);
+      }
+      problem_.onProgress(standing(incumbent()));
+      double fastest = INFINITY;
+      for (const Contender* contender : field)
+        fastest = std::min(fastest, contender->finalSeconds());
+      std::erase_if(field, [&](const Contender* contender) {
+        return !contender->isTimed() ||
+               (round >= 3 && contender->finalSeconds() > kNoise * fastest);
+      });
+      // Nobody always runs after the same neighbour's heat or idleness.
+      std::ranges::reverse(field);
+    }
+  }
+
+  const Contender* winner() {
+    const Contender* best = incumbent();
+    for (const Contender* contender : ranking())
+      if (contender->rounds.size() >= 2 && std::isfinite(contender->finalSeconds()) &&
+          (best->rounds.size() < 2 || contender->finalSeconds() < best->finalSeconds()))
+        best = contender;
+    for (const Contender* defender : defenders_)
+      if (defender->isTimed() && !clearlyBeats(*best, *defender)) return defender;
+    // With nothing timed, only the loop as written is known to be safe.
+    return best ? best : original_;
+  }
+
+  const SearchProblem& problem_;
+  Referee& referee_;
+  Explorer explorer_;
+  std::deque<Contender> contenders_;
+  Contender* model_ = nullptr;
+  Contender* original_ = nullptr;
+  std::vector<Contender*> defenders_;
+  int tried_ = 0, dropped_ = 0;
+  double secondsPerRun_ = 0, secondsPerTrial_ = 0;
+};
+
+}  // namespace
+
+Standing search(const SearchProblem& problem, Referee& referee) {
+  return Search(problem, referee).run();
+}
+
+}  // namespace lw

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <optional>
+
+#include "measure/referee.h"
+#include "search/explorer.h"
+
+namespace lw {
+
+/// How a search stands, or how it ended.
+struct Standing {
+  /// Empty for the loop as written. Absent if the search ended before it could compare anything.
+  std::optional<Script> best;
+  double bestSeconds = INFINITY, modelSeconds = INFINITY, originalSeconds = INFINITY;
+  bool originalRetimed = false;
+  int tried = 0, dropped = 0;
+};
+
+struct SearchProblem {
+  Resolver resolve;
+  Proposal modelPick;
+  std::optional<Script> existing;  ///< What the schedules file holds now.
+  double originalSeconds = INFINITY;
+  uint64_t seed = 1;
+  int batch = 4;  ///< Scripts built between two spells of timing.
+  /// Negative once the user has interrupted.
+  std::function<double()> secondsLeft;
+  std::function<void(const Standing&)> onProgress = [](const Standing&) {};
+  std::function<void(const Script&, const Trial&)> onDrop = [](const Script&, const Trial&) {};
+};
+
+/// Times the model's pick, then moves around the leaders, then an interleaved final. The existing
+/// script, the model's pick and the loop as written, in that order, give way only to a real gain.
+Standing search(const SearchProblem& problem, Referee& referee);
+
+}  // namespace lw
