@@ -15,8 +15,9 @@ extern void lw_qsort(void*, unsigned long, unsigned long,
 extern char* lw_getenv(const char*) __asm__("secure_getenv");
 extern long lw_strtol(const char*, char**, int) __asm__("strtol");
 extern int lw_snprintf(char*, unsigned long, const char*, ...) __asm__("snprintf");
-extern int lw_open(const char*, int, ...) __asm__("open");
-extern int lw_close(int) __asm__("close");
+extern int lw_openat(int, const char*, int, ...) __asm__("openat");
+extern void* lw_fdopen(int, const char*) __asm__("fdopen");
+extern int lw_fclose(void*) __asm__("fclose");
 extern long lw_pwrite(int, const void*, unsigned long, long) __asm__("pwrite");
 extern int lw_fallocate(int, long, long) __asm__("posix_fallocate");
 extern void* lw_mmap(void*, unsigned long, int, int, int, long) __asm__("mmap");
