@@ -23,7 +23,7 @@ struct Buffer {
   };
   Kind kind = Kind::Array;
   Type element = Type::F64;
-  std::vector<Expr> strides;  ///< Of an Array, in elements; over the parameters.
+  std::vector<Affine> strides;  ///< Of an Array, in elements; over the parameters.
   bool rowPointers = false;
 };
 
@@ -36,18 +36,19 @@ struct Statement {
   Constraints domain;
   Expr target, value;
   std::optional<Expr> guard;
-  /// Set if `value` is `target OP term`, where `term` does not read the target's buffer and the
+  /// Set if `value` is `target OP term`, where `term` does not name the target and the
   /// floating-point mode lets the terms be combined in any order.
   std::optional<Op> reduction;
 };
 
-/// Pairs of instances that touch one element, at least one of them to write it.
+/// Pairs of instances that touch one element, at least one of them to write it. A statement
+/// that reads its own target counts as only writing it.
 struct Dependence {
   enum class Kind { Flow, Anti, Output };
   Kind kind = Kind::Flow;
   size_t source = 0, sink = 0;  ///< Statements; the source's instance runs first.
-  std::string buffer;
-  Constraints pairs;         ///< Over sourceName() and sinkName() of their iterators.
+  Expr sourceAccess, sinkAccess;
+  Constraints pairs;         ///< Over the source's iterators and the sink's; see asSink().
   bool reorderable = false;  ///< Both are updates of one reduction.
 };
 
@@ -74,11 +75,21 @@ struct Model {
 /// Throws Refusal for a region that cannot be modelled. Leaves `dependences` empty.
 Model buildModel(const Region& region, FpMode fp);
 
-/// The loads of a statement's guard and value.
+/// Calls them S0, S1 and so on.
+void nameStatements(Model& model);
+
+/// These list each access once.
+std::vector<Expr> loadsOf(const Expr& expr);
 std::vector<Expr> readsOf(const Statement& statement);
-/// The target, then the reads.
+/// The target, then the other reads.
 std::vector<Expr> accessesOf(const Statement& statement);
+/// Those that every instance makes, whatever its guard and its `?:`, `&&` and `||` decide.
+std::vector<Expr> certainAccessesOf(const Statement& statement);
+
+bool touches(const Statement& statement, const std::string& buffer);
 bool isWritten(const Model& model, const std::string& buffer);
+/// Whether evaluating it on other operands could stop the program; its loads aside.
+bool mayTrap(const Expr& expr);
 
 std::string toString(const Statement& statement);
 

@@ -97,6 +97,12 @@ Expr call(std::string function, Type type, std::vector<Expr> arguments) {
   return {Op::Call, type, std::move(arguments), std::move(function)};
 }
 
+Expr chain(Op op, const std::vector<Expr>& operands) {
+  Expr result = operands.front();
+  for (size_t i = 1; i < operands.size(); ++i) result = make(op, {result, operands[i]});
+  return result;
+}
+
 bool isComparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }
 
 std::string_view symbolOf(Op op) { return syntaxOf(op).symbol; }

@@ -73,6 +73,8 @@ Expr cast(Type type, Expr value);
 /// Any operator but the leaves, Cast and Call. Its type follows from the operands.
 Expr make(Op op, std::vector<Expr> operands);
 Expr call(std::string function, Type type, std::vector<Expr> arguments);
+/// Joins operands from the left.
+Expr chain(Op op, const std::vector<Expr>& operands);
 
 bool isComparison(Op op);
 /// The C token of a unary or binary operator; "min", "max" or "floordiv" for those.

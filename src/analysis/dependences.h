@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/model.h"
+
+namespace lw {
+
+/// Every ordered pair of instances in conflict, exactly; a guard counts as true.
+std::vector<Dependence> findDependences(const Model& model);
+
+/// Gives a statement's iterators the names that they have as the sink of a dependence.
+Substitution asSink(const Statement& statement);
+
+/// Such as "S1 reads A[i - 1][j] after S0 writes A[i][j]".
+std::string describe(const Model& model, const Dependence& dependence);
+
+}  // namespace lw

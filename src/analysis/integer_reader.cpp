@@ -1,0 +1,178 @@
+#include "analysis/integer_reader.h"
+
+#include <algorithm>
+
+#include "analysis/parameters.h"
+
+namespace lw {
+namespace {
+
+bool keepsValue(const Expr& expr) {
+  if (expr.op != Op::Cast || isFloat(expr.type) || isFloat(expr[0].type)) return false;
+  return bytesOf(expr.type) > bytesOf(expr[0].type) &&
+         (isUnsigned(expr[0].type) || !isUnsigned(expr.type));
+}
+
+bool isDivision(const Expr& expr) { return expr.op == Op::Divide || expr.op == Op::Remainder; }
+
+/// The member of a constant's class modulo its type's size that is nearest to zero.
+int64_t nearestResidue(const Expr& constant) {
+  const int unused = 64 - 8 * bytesOf(constant.type);
+  return static_cast<int64_t>(static_cast<uint64_t>(constant.bits) << unused) >> unused;
+}
+
+}  // namespace
+
+std::optional<Polynomial> IntegerReader::subscript(const Expr& expr) {
+  return bytesOf(expr.type) == 8 ? modular(expr) : exact(expr);
+}
+
+std::optional<Affine> IntegerReader::affine(const Expr& expr) {
+  const std::optional<Polynomial> value = exact(expr);
+  if (!value || (*value - value->without(scope_.iterators)).degree() > 1) return std::nullopt;
+  return linearise(model_, *value);
+}
+
+std::optional<std::vector<Affine>> IntegerReader::candidates(const Expr& expr, bool ofMaximum) {
+  if (keepsValue(expr)) return candidates(expr[0], ofMaximum);
+  if (expr.op == Op::Select && expr[0].op >= Op::Less && expr[0].op <= Op::GreaterEqual) {
+    const Expr& test = expr[0];
+    const bool inOrder = test[0] == expr[1] && test[1] == expr[2];
+    const bool crossed = test[0] == expr[2] && test[1] == expr[1];
+    const bool takesGreater = (test.op >= Op::Greater) == inOrder;
+    if ((inOrder || crossed) && takesGreater == ofMaximum) {
+      const auto a = candidates(expr[1], ofMaximum), b = candidates(expr[2], ofMaximum);
+      if (a && b) return join(*a, *b);
+    }
+  }
+  if (const std::optional<Affine> value = affine(expr)) return std::vector{*value};
+  return std::nullopt;
+}
+
+std::optional<Constraints> IntegerReader::condition(const Expr& expr, bool truth) {
+  if (expr.op == Op::Not) return condition(expr[0], !truth);
+  const auto both = [](const auto& a, const auto& b) -> std::optional<Constraints> {
+    if (a && b) return join(*a, *b);
+    return std::nullopt;
+  };
+  const size_t pending = mustFit_.size();
+  std::optional<Constraints> result;
+  if (expr.op == (truth ? Op::And : Op::Or)) {
+    const auto first = condition(expr[0], truth);
+    result = both(first, condition(expr[1], truth));
+  } else if (expr.op == (truth ? Op::Equal : Op::NotEqual)) {
+    const auto first = atMost(expr[0], expr[1], 0);
+    result = both(first, atMost(expr[1], expr[0], 0));
+  } else if (expr.op >= Op::Less && expr.op <= Op::GreaterEqual) {
+    const bool rising = (expr.op <= Op::LessEqual) == truth;
+    const bool strictly = (expr.op == Op::Less || expr.op == Op::Greater) == truth;
+    result = atMost(expr[rising ? 0 : 1], expr[rising ? 1 : 0], strictly ? 1 : 0);
+  }
+  if (result) return result;
+  mustFit_.resize(pending);
+  const std::optional<Polynomial> isFalse = invariant(make(Op::Not, {expr}));
+  if (!isFalse) return std::nullopt;
+  const Affine flag = linearise(model_, *isFalse);
+  return Constraints{truth ? -flag : flag - 1};
+}
+
+void IntegerReader::assumeNoWrap(const Constraints& domain, const Substitution& shift) {
+  for (const auto& [value, type] : mustFit_) {
+    Polynomial shifted = value;
+    for (const auto& [name, replacement] : shift)
+      shifted += value.coefficient(name) * (replacement - Affine::of(name));
+    assumeFits(model_, shifted, type, domain, scope_.iterators);
+  }
+}
+
+std::optional<Polynomial> IntegerReader::exact(const Expr& expr) {
+  if (isFloat(expr.type)) return std::nullopt;
+  if (keepsValue(expr)) return exact(expr[0]);
+  if (expr.op == Op::Constant) {
+    if (expr.type == Type::U64 && expr.bits < 0) return std::nullopt;
+    return Polynomial(expr.bits);
+  }
+  if (expr.op == Op::Variable) return modular(expr);
+  const bool mayWrap = isUnsigned(expr.type) || model_.region.signedWraps ||
+                       expr.op == Op::Cast || expr.op == Op::ShiftLeft;
+  const size_t pending = mustFit_.size();
+  if (std::optional<Polynomial> value = ring(expr, !mayWrap)) {
+    if (mayWrap) mustFit_.emplace_back(*value, expr.type);
+    return value;
+  }
+  mustFit_.resize(pending);
+  return invariant(expr);
+}
+
+std::optional<Polynomial> IntegerReader::modular(const Expr& expr) {
+  if (isFloat(expr.type)) return std::nullopt;
+  if (expr.op == Op::Constant) return Polynomial(nearestResidue(expr));
+  if (expr.op == Op::Variable) {
+    const auto counter = scope_.counters.find(expr.name);
+    if (counter != scope_.counters.end()) return counter->second;
+    if (const Scalar* scalar = findParameter(expr.name)) return useParameter(model_, *scalar);
+    return std::nullopt;
+  }
+  if (std::optional<Polynomial> value = ring(expr, false)) return value;
+  return invariant(expr);
+}
+
+/// The operators that commute with wrapping around.
+std::optional<Polynomial> IntegerReader::ring(const Expr& expr, bool exactly) {
+  const auto operand = [&](size_t i) { return exactly ? exact(expr[i]) : modular(expr[i]); };
+  if (expr.op == Op::Cast)
+    return bytesOf(expr[0].type) < bytesOf(expr.type) ? exact(expr[0]) : modular(expr[0]);
+  const bool isShift = expr.op == Op::ShiftLeft && expr[1].op == Op::Constant &&
+                       expr[1].bits >= 0 && expr[1].bits < 31;
+  if (!isShift && expr.op != Op::Negate && expr.op != Op::Add && expr.op != Op::Subtract &&
+      expr.op != Op::Multiply)
+    return std::nullopt;
+  const std::optional<Polynomial> a = operand(0);
+  if (!a) return std::nullopt;
+  if (expr.op == Op::Negate) return *a * -1;
+  if (isShift) return *a * (int64_t{1} << expr[1].bits);
+  const std::optional<Polynomial> b = operand(1);
+  if (!b) return std::nullopt;
+  if (expr.op != Op::Multiply) return expr.op == Op::Add ? *a + *b : *a - *b;
+  if (a->degreeIn(scope_.iterators) + b->degreeIn(scope_.iterators) > 1) return std::nullopt;
+  return *a * *b;
+}
+
+/// Any integer expression over the parameters alone becomes a parameter itself.
+std::optional<Polynomial> IntegerReader::invariant(const Expr& expr) {
+  if (anyOf(expr, [&](const Expr& e) {
+        return isFloat(e.type) || e.op == Op::Load ||
+               (e.op == Op::Variable && !findParameter(e.name));
+      }))
+    return std::nullopt;
+  const std::function<std::optional<Expr>(const Expr&)> hoist =
+      [&](const Expr& e) -> std::optional<Expr> {
+    if (e.op == Op::Variable)
+      return cast(e.type, indexOf(useParameter(model_, *findParameter(e.name))));
+    if (!isDivision(e) || (e[1].op == Op::Constant && e[1].bits > 0)) return std::nullopt;
+    // The loops might never have divided, so we must not trap.
+    const Expr divisor = rewrite(e[1], hoist), zero = integer(0, e.type);
+    const Expr isSafe = make(Op::Greater, {divisor, zero});
+    assume(model_, isSafe);
+    return make(Op::Select, {isSafe, make(e.op, {rewrite(e[0], hoist), divisor}), zero});
+  };
+  return deriveParameter(model_, rewrite(expr, hoist));
+}
+
+/// low + gap <= high
+std::optional<Constraints> IntegerReader::atMost(const Expr& low, const Expr& high, int64_t gap) {
+  const auto lows = candidates(low, true), highs = candidates(high, false);
+  if (!lows || !highs) return std::nullopt;
+  Constraints result;
+  for (const Affine& a : *lows)
+    for (const Affine& b : *highs) result.push_back(b - a - gap);
+  return result;
+}
+
+const Scalar* IntegerReader::findParameter(const std::string& name) const {
+  const auto found = std::ranges::find(model_.region.scalars, name, &Scalar::name);
+  const bool fits = found != model_.region.scalars.end() && !found->written;
+  return fits && !isFloat(found->type) ? &*found : nullptr;
+}
+
+}  // namespace lw

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/model.h"
+#include "analysis/polynomial.h"
+
+namespace lw {
+
+/// The loops around a statement, as far as they have been read.
+struct Scope {
+  Names iterators;
+  std::vector<int> loops;
+  Constraints domain;
+  std::map<std::string, Affine> counters;  ///< Each loop counter in terms of the iterators.
+};
+
+/// Reads C's integer expressions as mathematical ones, over a scope's iterators and the model's
+/// parameters. Each function gives nothing where there is no such reading. A reading holds only
+/// if nothing wraps around: call assumeNoWrap() for the points at which it is used.
+class IntegerReader {
+ public:
+  IntegerReader(Model& model, const Scope& scope) : model_(model), scope_(scope) {}
+
+  /// Linear in the iterators, and right modulo 2^64, as addresses are.
+  std::optional<Polynomial> subscript(const Expr& expr);
+  std::optional<Affine> affine(const Expr& expr);
+  /// The candidates of a maximum (or minimum) written with `?:`; one for any other expression.
+  std::optional<std::vector<Affine>> candidates(const Expr& expr, bool ofMaximum);
+  /// The points at which `expr` has the given truth, if they are convex.
+  std::optional<Constraints> condition(const Expr& expr, bool truth);
+
+  void assumeNoWrap(const Constraints& domain, const Substitution& shift = {});
+
+ private:
+  std::optional<Polynomial> exact(const Expr& expr);
+  std::optional<Polynomial> modular(const Expr& expr);
+  std::optional<Polynomial> ring(const Expr& expr, bool exactly);
+  std::optional<Polynomial> invariant(const Expr& expr);
+  std::optional<Constraints> atMost(const Expr& low, const Expr& high, int64_t gap);
+  const Scalar* findParameter(const std::string& name) const;
+
+  Model& model_;
+  const Scope& scope_;
+  std::vector<std::pair<Polynomial, Type>> mustFit_;
+};
+
+}  // namespace lw

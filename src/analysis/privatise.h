@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "ir/region.h"
+
+namespace lw {
+
+struct Privatised {
+  /// Each stretch in which a scalar's value lives has a variable of its own, declared as deep as it
+  /// can be, with a name that nothing else in the region has. Loop counters are left alone.
+  Block body;
+  /// Variables whose stretch ends by assigning them to the scalar that they stand for. Only the
+  /// last such assignment matters.
+  std::set<std::string> copiedOut;
+};
+
+Privatised privatise(const Region& region);
+
+/// Whether an assignment in `block` has the scalar as its target.
+bool assigns(const Block& block, const std::string& name);
+
+}  // namespace lw
