@@ -1,0 +1,201 @@
+#include "frontend/clang/parse.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/DeclBase.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/Utils.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <fmt/core.h>
+#include <llvm/ADT/ScopeExit.h>
+
+#include <filesystem>
+
+#include "frontend/clang/predefined.h"
+#include "frontend/clang/regions.h"
+#include "frontend/clang/transcript.h"
+
+namespace lw {
+namespace {
+
+/// Keeps the first error and prints nothing: the user's compiler will have its own say.
+struct FirstError : clang::DiagnosticConsumer {
+  std::optional<MarkerFault> error;
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override {
+    if (error || level < clang::DiagnosticsEngine::Error) return;
+    llvm::SmallString<128> message;
+    diagnostic.FormatDiagnostic(message);
+    error = {diagnostic.getLocation(), message.str().str()};
+  }
+};
+
+/// Parses, skipping the bodies of the functions in system headers.
+class ParseAction : public clang::ASTFrontendAction {
+  struct Consumer : clang::ASTConsumer {
+    explicit Consumer(const clang::SourceManager& sources) : sources(sources) {}
+    bool shouldSkipFunctionBody(clang::Decl* function) override {
+      return sources.isInSystemHeader(function->getLocation());
+    }
+    const clang::SourceManager& sources;
+  };
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef) override {
+    return std::make_unique<Consumer>(compiler.getSourceManager());
+  }
+};
+
+std::vector<std::string> argumentsFor(const std::string& path, const Dialect& dialect) {
+  std::vector<std::string> arguments = {
+      "clang",
+      "-fsyntax-only",
+      "-resource-dir",
+      CLANG_RESOURCES,
+      "-Wno-everything",
+      "-fno-spell-checking",
+      "-D__malloc__(...)=__malloc__",  // gcc's omp.h gives this attribute arguments.
+  };
+  arguments.insert(arguments.end(), dialect.flags.begin(), dialect.flags.end());
+  if (!dialect.systemFolders.empty()) arguments.emplace_back("-nostdinc");
+  // The compiler's own headers need its built-ins, so Clang's go first; omp.h may be only there.
+  for (const std::string& folder : dialect.systemFolders) {
+    std::error_code absent;
+    if (std::filesystem::exists(folder + "/stdarg.h", absent))
+      arguments.insert(arguments.end(),
+                       {"-isystem", CLANG_RESOURCES "/include", "-idirafter", folder});
+    else
+      arguments.insert(arguments.end(), {"-isystem", folder});
+  }
+  arguments.push_back(path);
+  return arguments;
+}
+
+std::shared_ptr<clang::CompilerInvocation> invocationFor(const std::string& path,
+                                                         const std::string& text,
+                                                         const Dialect& dialect,
+                                                         FirstError& errors) {
+  const std::vector<std::string> arguments = argumentsFor(path, dialect);
+  std::vector<const char*> words(arguments.size());
+  std::ranges::transform(arguments, words.begin(), &std::string::c_str);
+  std::shared_ptr invocation = clang::createInvocation(
+      words, {.Diags = clang::CompilerInstance::createDiagnostics(
+                  new clang::DiagnosticOptions, &errors, /*ShouldOwnClient=*/false)});
+  if (!invocation || errors.error) return nullptr;
+  invocation->getFrontendOpts().SkipFunctionBodies = true;
+  invocation->getFrontendOpts().DisableFree = false;
+  invocation->getPreprocessorOpts().addRemappedFile(
+      path, llvm::MemoryBuffer::getMemBufferCopy(text, path).release());
+  return invocation;
+}
+
+std::string placeOf(const clang::SourceManager& sources, clang::SourceLocation location) {
+  const clang::PresumedLoc where = sources.getPresumedLoc(location);
+  if (where.isInvalid()) return "";
+  return fmt::format("{}:{}:{}: ", where.getFilename(), where.getLine(), where.getColumn());
+}
+
+/// A diagnostic as compilers print it, with the source line and a caret.
+std::string render(const clang::SourceManager& sources, std::string_view severity,
+                   const MarkerFault& fault) {
+  const auto [file, offset] = sources.getDecomposedExpansionLoc(fault.location);
+  const llvm::StringRef text = sources.getBufferData(file);
+  const size_t begin = text.take_front(offset).rfind('\n') + 1;
+  std::string indent = text.slice(begin, offset).str();
+  std::ranges::replace_if(indent, [](char character) { return character != '\t'; }, ' ');
+  return fmt::format("{}{}: {}\n{:5} | {}\n      | {}^", placeOf(sources, fault.location), severity,
+                     fault.message, sources.getPresumedLineNumber(fault.location),
+                     text.slice(begin, text.find_first_of("\r\n", offset)).str(), indent);
+}
+
+void throwIfMalformed(const clang::SourceManager& sources, const Transcript& transcript) {
+  std::string text;
+  for (const MarkerFault& error : transcript.errors)
+    text += (text.empty() ? "" : "\n") + render(sources, "error", error);
+  if (!text.empty()) throw SourceError(text);
+}
+
+bool isObjectMacro(clang::Preprocessor& preprocessor, const std::string& name,
+                   clang::SourceLocation location) {
+  const clang::IdentifierInfo* identifier = preprocessor.getIdentifierInfo(name);
+  const clang::MacroInfo* macro =
+      preprocessor
+          .getMacroDefinitionAtLoc(identifier,
+                                   preprocessor.getSourceManager().getExpansionLoc(location))
+          .getMacroInfo();
+  return macro && macro->isObjectLike() &&
+         (macro->getNumTokens() != 1 ||
+          macro->getReplacementToken(0).getIdentifierInfo() != identifier);
+}
+
+/// Fills in `source` from a finished parse.
+void collect(clang::CompilerInstance& compiler, Transcript& transcript,
+             const FirstError& clangErrors, const Dialect& dialect, MarkedSource& source) {
+  const clang::SourceManager& sources = compiler.getSourceManager();
+  const std::optional<MarkerFault>& error = clangErrors.error;
+  if (transcript.errors.empty()) checkMarkerPlacement(transcript);
+  if (transcript.errors.empty() && error &&
+      transcript.clauseLocations.contains(error->location.getRawEncoding()))
+    transcript.errors.push_back(*error);
+  throwIfMalformed(sources, transcript);
+  if (error) {
+    source.parseError = placeOf(sources, error->location) + error->message;
+    return;
+  }
+
+  clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+  const auto isMacro = [&](const std::string& name, clang::SourceLocation location) {
+    return isObjectMacro(preprocessor, name, location);
+  };
+  findRegions(compiler.getASTContext(), transcript, dialect, isMacro, source);
+  throwIfMalformed(sources, transcript);
+  for (const MarkerFault& warning : transcript.warnings)
+    source.warnings.push_back(render(sources, "warning", warning));
+  source.localIncludes = transcript.localIncludes;
+  for (const auto& identifier : preprocessor.getIdentifierTable())
+    if (identifier.getKey().starts_with("lw_"))
+      source.reservedNames.insert(identifier.getKey().str());
+}
+
+}  // namespace
+
+MarkedSource parseSource(const std::string& path, const std::string& text, const Dialect& dialect) {
+  MarkedSource source{path, text};
+  FirstError errors;
+  Transcript transcript;
+  clang::CompilerInstance compiler;
+  ParseAction action;
+
+  const auto invocation = invocationFor(path, text, dialect, errors);
+  if (invocation) {
+    compiler.setInvocation(invocation);
+    compiler.createDiagnostics(&errors, /*ShouldOwnClient=*/false);
+  }
+  if (!invocation || !compiler.createTarget() ||
+      !action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) {
+    source.parseError = errors.error ? errors.error->message : "Clang does not accept the flags";
+    return source;
+  }
+  const auto finish = llvm::make_scope_exit([&] { action.EndSourceFile(); });
+  if (!dialect.predefined.empty())
+    imitatePredefinedMacros(compiler.getPreprocessor(), dialect.predefined);
+  recordTranscript(compiler.getPreprocessor(), transcript);
+  llvm::consumeError(action.Execute());
+  collect(compiler, transcript, errors, dialect, source);
+  return source;
+}
+
+std::vector<Region> parseRegions(const std::string& text) {
+  const MarkedSource source = parseSource("input.c", text, {});
+  if (source.parseError) throw InputError(*source.parseError);
+  std::vector<Region> regions;
+  for (const MarkedRegion& marked : source.regions) {
+    if (marked.refusal) throw Refusal(*marked.refusal);
+    if (!marked.parent) regions.push_back(marked.bound.region);
+  }
+  return regions;
+}
+
+}  // namespace lw

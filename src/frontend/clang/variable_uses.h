@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "frontend/clang/syntax.h"
+
+namespace lw {
+
+/// What a function does with its variables. Both answers err towards true.
+class VariableUses {
+ public:
+  VariableUses(const Syntax& syntax, const clang::FunctionDecl& function);
+
+  /// Whether the variable can be used other than by its name in this function.
+  bool escapes(const clang::VarDecl* variable) const;
+
+  /// Whether the value that the variable has after a statement may be read.
+  bool isReadAfter(const clang::VarDecl* variable, const clang::Stmt* stmt) const;
+
+ private:
+  void scan(const clang::Stmt* stmt, bool isValueOnly);
+  void noteName(clang::SourceLocation location, const clang::Decl* meaning);
+
+  const Syntax& syntax_;
+  const clang::FunctionDecl& function_;
+  std::set<const clang::VarDecl*> escaping_;
+  /// By token, what an identifier refers to; null where it is being declared.
+  std::map<size_t, const clang::Decl*> meanings_;
+};
+
+}  // namespace lw

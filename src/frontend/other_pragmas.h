@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "frontend/marked_source.h"
+#include "frontend/token_log.h"
+
+// A region is lowered as sequential C. The checks here throw Refusal where a pragma that is not
+// ours gives the code another meaning. `openmp` says whether the compiler obeys OpenMP's pragmas.
+
+namespace lw {
+
+bool isOpenMp(const LoggedToken& pragma);
+
+/// Whether the pragma must stand directly on a loop.
+bool bindsToLoop(const LoggedToken& pragma);
+
+/// Whether the pragma may read a variable of that name.
+bool mayRead(const LoggedToken& pragma, const std::string& name);
+
+/// For a pragma anywhere before a region.
+void checkEarlierPragma(const LoggedToken& pragma, const BoundRegion& bound, bool openmp);
+
+/// For a pragma on a statement around a region, with `loops` loops from it down to the region.
+void checkEnclosingPragma(const LoggedToken& pragma, int loops, bool openmp);
+
+/// For a pragma in a region.
+void checkInnerPragma(const LoggedToken& pragma, bool openmp);
+
+/// For an OpenMP pragma on a loop in a region. `loop` is that loop, lowered on its own.
+void checkOpenMpLoop(const LoggedToken& pragma, const BoundRegion& loop);
+
+}  // namespace lw
