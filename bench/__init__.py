@@ -1,0 +1,1 @@
+"""Loopwright's benchmarks; see README.md in this folder."""
