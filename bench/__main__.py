@@ -1,0 +1,129 @@
+"""Measure Loopwright, print the figures as tables, and write them as JSON."""
+
+import argparse
+import dataclasses
+import json
+import os
+import re
+import shlex
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from bench.build_cost import measure_build_cost
+from bench.contest import KERNEL_SECONDS, Program
+from bench.dense import measure_dense
+from bench.machine import describe_machine
+from bench.process import BenchError
+from bench.programs import measure_programs
+from bench.settings import ROOT, Settings
+from bench.spellings import measure_spellings
+from bench.table import Table
+
+SUITES: dict[str, Callable[[Settings], Table]] = {
+    "dense": measure_dense,
+    "spellings": measure_spellings,
+    "build-cost": measure_build_cost,
+}
+
+
+def suite(text: str) -> str:
+    if text not in SUITES:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(SUITES)}")
+    return text
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def named_words(text: str) -> tuple[str, list[str]]:
+    found = re.fullmatch(r"([\w.+-]+)=(.*\S.*)", text, re.DOTALL)
+    if not found:
+        raise argparse.ArgumentTypeError("expected NAME=WORDS")
+    return found[1], shlex.split(found[2])
+
+
+def pattern(text: str) -> str:
+    try:
+        if re.compile(text).groups:
+            return text
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    raise argparse.ArgumentTypeError("needs a group for the seconds")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    add = parser.add_argument
+    add("suites", nargs="*", type=suite, metavar="SUITE", help=f"any of {', '.join(SUITES)}")
+    add("--budget", type=float, default=30, help="seconds of tuning for each program, or 0")
+    add("--runs", type=positive, default=7, help="timed runs of each build")
+    add("--threads", type=positive, default=len(os.sched_getaffinity(0)))
+    add("--compiler", type=shlex.split, default="gcc")
+    add("--flags", type=shlex.split, default="-O3 -march=native -fopenmp", help="for every build")
+    add("--size", type=positive, help="the built-in kernels' size, in place of their own")
+    add("--blas", type=shlex.split, default="-lopenblas", help="flags that link OpenBLAS")
+    add("--peer", type=named_words, action="append", default=[], metavar="NAME=COMPILER")
+    add("--timeout", type=float, default=600, help="seconds for any one command")
+    add("--json", type=Path, default=ROOT / "build/bench.json", metavar="FILE")
+
+    add = parser.add_argument_group("your own programs").add_argument
+    add("--program", type=named_words, action="append", default=[], metavar="NAME=FILES_AND_FLAGS")
+    add("--arguments", type=shlex.split, default="", help="to run them with")
+    add("--seconds", type=pattern, default=KERNEL_SECONDS, help="a regex for the time they print")
+    add("--check-flags", type=shlex.split, default="", help="flags that make them print results")
+    add("--tolerance", type=float, default=1e-9, help="the relative difference allowed")
+    return parser.parse_args()
+
+
+def measure(args: argparse.Namespace, settings: Settings) -> int:
+    machine = describe_machine(settings)
+    print("".join(f"- {key}: {value}\n" for key, value in machine.items()), flush=True)
+    suites = {name: SUITES[name] for name in args.suites or ([] if args.program else SUITES)}
+    if programs := [
+        Program(name, words, args.tolerance, args.arguments, args.seconds)
+        for name, words in args.program
+    ]:
+        suites["programs"] = lambda given: measure_programs(given, programs, args.check_flags)
+
+    args.json.parent.mkdir(parents=True, exist_ok=True)
+    tables: dict[str, Table] = {}
+    for name, measure_suite in suites.items():
+        tables[name] = measure_suite(settings)
+        print(tables[name].markdown(), flush=True)
+        figures = {key: dataclasses.asdict(table) for key, table in tables.items()}
+        args.json.write_text(json.dumps({"machine": machine, **figures}, indent=2) + "\n")
+    return int(any(table.failures for table in tables.values()))
+
+
+def main() -> int:
+    args = parse_arguments()
+    with tempfile.TemporaryDirectory() as work:
+        settings = Settings(
+            tool=os.environ.get("LOOPWRIGHT") or str(ROOT / "build/bin/loopwright"),
+            compiler=args.compiler,
+            flags=args.flags,
+            threads=args.threads,
+            runs=args.runs,
+            budget=args.budget,
+            peers=dict(args.peer),
+            blas=args.blas,
+            size=[str(args.size)] if args.size else [],
+            timeout=args.timeout,
+            work=Path(work),
+        )
+        try:
+            return measure(args, settings)
+        except (BenchError, OSError) as error:
+            print(f"bench: {error}", file=sys.stderr)
+            return 1
+        except KeyboardInterrupt:
+            return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+"""What every suite is told."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+DENSE = ROOT / "tests/programs/dense"
+KERNELS = ROOT / "bench/kernels"
+
+
+@dataclass(frozen=True)
+class Settings:
+    tool: str
+    compiler: list[str]
+    flags: list[str]
+    threads: int
+    runs: int
+    budget: float
+    """Seconds of tuning for each program; with 0, nothing is tuned."""
+    peers: dict[str, list[str]]
+    """Other compilers to time, by name."""
+    blas: list[str]
+    size: list[str]
+    """The kernels' size argument, if any."""
+    timeout: float
+    work: Path
+
+    @property
+    def environment(self) -> dict[str, str]:
+        threads = str(self.threads)
+        return {**os.environ, "OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
+
+    def launcher(self, schedules: Path) -> list[str]:
+        """The compiler behind the tool, which reads no schedules but these."""
+        return [self.tool, f"--schedules={schedules}", *self.compiler]
+
+    def no_schedules(self) -> Path:
+        path = self.work / "none.schedules"
+        path.touch()
+        return path

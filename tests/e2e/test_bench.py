@@ -1,0 +1,71 @@
+"""The benchmarks report what they measured, and refuse results that are wrong or empty."""
+
+import json
+import sys
+from typing import Any
+
+import pytest
+from conftest import ROOT, TOOL, Workspace
+
+from bench.outputs import Reference
+from bench.process import BenchError
+
+
+def bench(work: Workspace, *words: str, status: int = 0) -> dict[str, Any]:
+    env = {"PYTHONPATH": str(ROOT), "LOOPWRIGHT": str(TOOL)}
+    options = ["--budget=0", "--runs=2", "--json=out.json"]
+    work.run(sys.executable, "-m", "bench", *options, *words, env=env, status=status)
+    return json.loads(work.read("out.json"))
+
+
+@pytest.mark.parametrize("text", ["x 100 200.1 0", "y 100 200 0", "x 100 200", "x nan 200 0"])
+def test_a_different_output_is_refused(text: str) -> None:
+    reference = Reference("x 100 200 0", 1e-6)
+    reference.check("close", "x 100.00001 200 1e-7")
+    with pytest.raises(BenchError, match="other printed"):
+        reference.check("other", text)
+
+
+def test_an_output_that_overflowed_proves_nothing() -> None:
+    with pytest.raises(BenchError, match="proves nothing"):
+        Reference("0.00 inf -nan", 1e-6)
+
+
+def test_a_program_gets_its_ratio_and_its_optimised_calls(work: Workspace) -> None:
+    program = f"--program=product='{ROOT}/examples/matrix_product.c'"
+    table = bench(work, program, "--arguments=300")["programs"]
+    row, samples = table["rows"]["product"], table["samples"]["product"]
+    assert row["untuned"] == min(samples["plain"]) / min(samples["untuned"])
+    assert (row["untuned calls optimised"], row["values compared"]) == ("1/1", 1)
+
+
+@pytest.mark.parametrize("printing", ["--flags=-DPRINT", "--check-flags=-DPRINT"])
+def test_a_build_that_computes_something_else_gets_no_figure(
+    work: Workspace, printing: str
+) -> None:
+    work.write(
+        "app.c",
+        r"""
+        #include <stdio.h>
+        #ifndef ANSWER
+        #define ANSWER 42
+        #endif
+        int main(void) {
+          puts("kernel_seconds 1");
+        #ifdef PRINT
+          printf("%d\n", ANSWER);
+        #endif
+        }
+        """,
+    )
+    words = ["--program=app=app.c", "--peer=rogue=gcc -DANSWER=43", printing]
+    table = bench(work, *words, status=1)["programs"]
+    assert table["failures"] == {"app": "rogue printed 43, not 42, as word 1"}
+    assert not table["rows"]
+
+
+@pytest.mark.full
+def test_every_spelling_and_build_cost_is_measured(work: Workspace) -> None:
+    figures = bench(work, "spellings", "build-cost", "--size=150")
+    assert len(figures["spellings"]["rows"]) == len(list(ROOT.glob("bench/kernels/spellings/*.c")))
+    assert figures["build-cost"]["rows"]["no marker"]["plain MB"] > 0
