@@ -1,0 +1,171 @@
+"""Run clang-tidy on C++ files, in a fraction of the time of one run for each.
+
+A file is skipped if it has passed before with the same text, headers, flags and checks.
+The others are joined into batches, since most of a run goes to the library headers that they
+share. A batch can only vouch for its files: any file that it finds fault with is checked alone,
+so two files may use one private name, and every warning printed is a file's own.
+"""
+
+import argparse
+import bisect
+import functools
+import hashlib
+import itertools
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+CONFIG = Path(__file__).resolve().parents[1] / ".clang-tidy"
+TIDY = ["clang-tidy-19", "--quiet", f"--config-file={CONFIG}"]
+BATCH_SIZE = 16
+
+Done = subprocess.CompletedProcess[str]
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    flags: tuple[str, ...]
+
+
+def parsing_flags(command: str) -> Iterator[str]:
+    """The flags that decide what a file means, less gcc's warnings and precompiled headers."""
+    words = iter(shlex.split(command))
+    for word in words:
+        if word == "-isystem":
+            yield word + next(words)
+        elif word.startswith(("-D", "-U", "-I", "-std=")):
+            yield word
+
+
+def find_sources(build: Path, paths: Sequence[Path]) -> list[Source]:
+    entries = json.loads((build / "compile_commands.json").read_text())
+    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+    if unbuilt := [str(path) for path in paths if path not in commands]:
+        sys.exit(f"no target compiles {', '.join(unbuilt)}")
+    return [Source(path, tuple(parsing_flags(commands[path]))) for path in paths]
+
+
+def files_read(sources: Sequence[Source], work: Path) -> dict[Path, list[str]]:
+    """Each source's own file and its headers. A source that cannot be preprocessed is left out."""
+    database = work / "scan.json"
+    entries = [
+        {
+            "directory": str(work),
+            "file": str(source.path),
+            "arguments": ["/usr/bin/clang++-19", *source.flags, "-c", str(source.path)],
+        }
+        for source in sources
+    ]
+    database.write_text(json.dumps(entries))
+    scan = ["clang-scan-deps-19", f"--compilation-database={database}"]
+    rules = subprocess.run(scan, capture_output=True, text=True, check=False).stdout
+    read = {}
+    for rule in rules.replace("\\\n", " ").splitlines():
+        _, *files = (word.replace("\\ ", " ") for word in re.findall(r"(?:\\ |\S)+", rule))
+        read[Path(files[0])] = files
+    return read
+
+
+@functools.cache
+def file_digest(path: str | Path) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+def stamps_for(sources: Sequence[Source], work: Path) -> dict[Source, Path]:
+    """For each source, the file whose existence says that it passed as it now is."""
+    version = subprocess.check_output([TIDY[0], "--version"], text=True)
+    checks = [version, file_digest(CONFIG), file_digest(__file__)]
+    read = files_read(sources, work)
+    stamps = {}
+    for source in sources:
+        if files := read.get(source.path):
+            inputs = json.dumps([checks, source.flags, files, list(map(file_digest, files))])
+            stamps[source] = work / "passed" / hashlib.sha256(inputs.encode()).hexdigest()
+    return stamps
+
+
+def make_batches(sources: Sequence[Source]) -> list[list[Source]]:
+    """Groups of one folder and one set of flags, the largest first."""
+    groups = defaultdict(list)
+    for source in sources:
+        groups[source.path.parent, source.flags].append(source)
+    batches = []
+    for group in groups.values():
+        count = -(-len(group) // BATCH_SIZE)
+        batches += [group[start::count] for start in range(count)]
+    return sorted(batches, key=len, reverse=True)
+
+
+def run_tidy(path: Path, flags: Sequence[str]) -> Done:
+    command = [*TIDY, str(path), "--", *flags, "-ferror-limit=0"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def run_joined(batch: Sequence[Source], work: Path) -> tuple[Done, list[Source]]:
+    """Checks the files as one. Returns the run, and the files in which it found an error."""
+    # Joined as text, not by #include, because some checks look at the main file alone.
+    texts = [source.path.read_text() + "\n" for source in batch]
+    joined = work / f"{hashlib.sha256(bytes(batch[0].path)).hexdigest()[:16]}.cpp"
+    joined.write_text("".join(texts))
+    done = run_tidy(joined, [*batch[0].flags, f"-iquote{batch[0].path.parent}"])
+    joined.unlink()
+    last_lines = list(itertools.accumulate(text.count("\n") for text in texts))
+    lines = re.findall(rf"^{re.escape(str(joined))}:(\d+):\d+: error", done.stdout, re.MULTILINE)
+    blamed = sorted({bisect.bisect_left(last_lines, int(line)) for line in lines})
+    return done, [batch[index] for index in blamed]
+
+
+def check(batch: Sequence[Source], work: Path) -> list[Source]:
+    """Prints what is wrong with the files, and returns those that pass."""
+    suspects: list[Source] = []
+    if len(batch) == 1:
+        done = run_tidy(batch[0].path, batch[0].flags)
+    else:
+        done, suspects = run_joined(batch, work)
+        if not suspects and "[clang-diagnostic-error]" in done.stdout:
+            suspects = list(batch)  # Two headers clash, or one is broken.
+    if done.returncode == 0:
+        return list(batch)
+    if not suspects:
+        print(done.stdout or done.stderr, flush=True)
+        return []
+    # A clash of names can hide warnings in the other files, so they are checked again.
+    others = [source for source in batch if source not in suspects]
+    parts = [[source] for source in suspects] + ([others] if others else [])
+    return [source for part in parts for source in check(part, work)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder with compile_commands.json")
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    args = parser.parse_args()
+    work = args.build.resolve() / "tidy"
+    (work / "passed").mkdir(parents=True, exist_ok=True)
+
+    sources = find_sources(args.build, [path.resolve() for path in args.files])
+    stamps = stamps_for(sources, work)
+    pending = [s for s in sources if s not in stamps or not stamps[s].exists()]
+    print(f"clang-tidy: checking {len(pending)} of {len(sources)} files", flush=True)
+    failed = set(pending)
+    with ThreadPoolExecutor(args.jobs) as pool:
+        for passed in pool.map(lambda batch: check(batch, work), make_batches(pending)):
+            failed.difference_update(passed)
+            for source in stamps.keys() & passed:
+                stamps[source].touch()
+    print(f"clang-tidy: {len(failed)} did not pass")
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
