@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "schedule/schedule.h"
@@ -28,6 +30,9 @@ struct Dispatch {
 /// C, valid as C++ too, to stand before all else in a file: the runtime and the given regions'
 /// code, as made by printRegion().
 std::string printFilePrefix(const std::vector<std::string>& regions);
+
+/// The words of C code, outside its comments and literals.
+std::set<std::string> identifiersIn(std::string_view code);
 
 /// A region's survey, kernels and descriptor. Throws Refusal past a quota.
 std::string printRegion(const Dispatch& dispatch);

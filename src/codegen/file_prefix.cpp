@@ -100,14 +100,9 @@ size_t tokenLength(std::string_view code) {
 
 /// `code`, out of the reach of macros from the command line such as -Dsize=100.
 std::string hideFromMacros(const std::string& code) {
-  std::set<std::string_view> words;
-  for (std::string_view rest = code; !rest.empty();) {
-    const std::string_view token = rest.substr(0, tokenLength(rest));
-    if (isOpenToMacros(token)) words.insert(token);
-    rest.remove_prefix(token.size());
-  }
   std::string before = "// The program's own macros are set aside until its text begins.\n", after;
-  for (const std::string_view word : words) {
+  for (const std::string& word : identifiersIn(code)) {
+    if (!isOpenToMacros(word)) continue;
     before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", word);
     after += fmt::format("#pragma pop_macro(\"{}\")\n", word);
   }
@@ -115,6 +110,16 @@ std::string hideFromMacros(const std::string& code) {
 }
 
 }  // namespace
+
+std::set<std::string> identifiersIn(std::string_view code) {
+  std::set<std::string> words;
+  while (!code.empty()) {
+    const std::string_view token = code.substr(0, tokenLength(code));
+    if (isWordCharacter(token[0])) words.emplace(token);
+    code.remove_prefix(token.size());
+  }
+  return words;
+}
 
 std::string printFilePrefix(const std::vector<std::string>& regions) {
   std::string code = std::string(kRuntime) + kernelPrelude();

@@ -1,1 +1,6 @@
+find_package(CLI11 REQUIRED)
 add_room(driver USES frontend search LIBRARIES nlohmann_json::nlohmann_json)
+
+add_executable(loopwright main.cpp)
+target_link_libraries(loopwright PRIVATE lw_driver CLI11::CLI11)
+target_compile_definitions(loopwright PRIVATE LOOPWRIGHT_VERSION="${PROJECT_VERSION}")

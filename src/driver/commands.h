@@ -3,20 +3,21 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "driver/options.h"
+#include "driver/response_files.h"
 
 // The tool's commands. Each returns the exit status, or throws InputError or UsageError.
 
 namespace lw {
 
-using Words = std::vector<std::string>;
+/// A quick test. If it fails, runCompiler() would run the command as it is.
+bool mayNeedRewriting(const Words& command);
 
 /// `loopwright COMPILER ARGS...`: runs the compiler with the marked sources rewritten.
 int runCompiler(const Options& options, const Words& command);
 
-/// `loopwright explain FILE -- FLAGS`. The compiler is $CC or $CXX unless FLAGS starts with one.
+/// `loopwright explain FILE -- FLAGS`; see callForFile().
 int runExplain(const Options& options, const std::string& file, const Words& flags, bool asJson);
 
 /// `loopwright emit FILE -o OUT -- FLAGS`

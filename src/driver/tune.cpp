@@ -2,10 +2,10 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include <cstdlib>
-#include <sstream>
+#include <algorithm>
 
 #include "driver/commands.h"
+#include "driver/compiler_call.h"
 #include "driver/observed_run.h"
 #include "measure/worker.h"
 #include "search/tuner.h"
@@ -40,20 +40,10 @@ fs::path schedulesFor(const Options& options, const fs::path& source) {
   return findSchedulesFile(fs::exists(source, unreachable) ? source : here).value_or(here);
 }
 
-void appendWords(Words& words, const char* variable, const char* otherwise = "") {
-  const char* setting = std::getenv(variable);
-  std::istringstream text(setting && *setting ? setting : otherwise);
-  for (std::string word; text >> word;) words.push_back(word);
-}
-
 Words buildCommand(const fs::path& source, const fs::path& program) {
-  const bool isC = source.extension() == ".c";
-  Words words;
-  appendWords(words, isC ? "CC" : "CXX", isC ? "gcc" : "g++");
-  words.insert(words.end(), {"-O3", "-march=native", "-fopenmp"});
-  appendWords(words, isC ? "CFLAGS" : "CXXFLAGS");
-  words.insert(words.end(), {source, "-o", program});
-  appendWords(words, "LDLIBS");
+  Words words = defaultCompilation(source);
+  words.insert(words.end(), {"-o", program});
+  std::ranges::move(wordsOfVariable("LDLIBS"), std::back_inserter(words));
   words.emplace_back("-lm");
   return words;
 }

@@ -59,7 +59,7 @@ struct MarkedSource {
   /// Where the file names a header that lies beside it, and that name.
   std::vector<Replacement> localIncludes;
   std::set<std::string> staticNames;    ///< Functions and variables with internal linkage.
-  std::set<std::string> reservedNames;  ///< Identifiers that start with "lw_", as ours do.
+  std::set<std::string> reservedNames;  ///< Identifiers that start with lw_ or LW_, as ours do.
 };
 
 }  // namespace lw

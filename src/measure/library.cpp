@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
 #include "codegen/dispatch.h"
 #include "codegen/survey.h"
@@ -46,13 +45,6 @@ bool suitsLibrary(std::string_view flag) {
       "-fsanitize", "-fprofile-arcs", "-fprofile-generate", "--coverage", "-pg", "-static",
       "-pie",       "-no-pie"};
   return std::ranges::none_of(kUnsuitable, [&](const char* bad) { return flag.starts_with(bad); });
-}
-
-std::string firstError(const Outcome& outcome) {
-  std::istringstream lines(outcome.errors);
-  for (std::string line; std::getline(lines, line);)
-    if (const size_t at = line.find("error: "); at != std::string::npos) return line.substr(at);
-  return "the compiler " + describe(outcome);
 }
 
 void* symbolIn(void* handle, const char* name) {

@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <sstream>
 
 #include "support/clock.h"
 #include "support/error.h"
@@ -128,6 +129,18 @@ Outcome run(const Command& command) {
   outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   outcome.status = outcome.signal ? 128 + outcome.signal : WEXITSTATUS(status);
   return outcome;
+}
+
+std::string become(std::vector<std::string> words) {
+  execvp(words.at(0).c_str(), pointersTo(words).data());
+  return std::strerror(errno);
+}
+
+std::string firstError(const Outcome& outcome) {
+  std::istringstream lines(outcome.errors);
+  for (std::string line; std::getline(lines, line);)
+    if (const size_t at = line.find("error: "); at != std::string::npos) return line.substr(at);
+  return "the compiler " + describe(outcome);
 }
 
 std::string describe(const Outcome& outcome) {

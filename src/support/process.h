@@ -27,6 +27,12 @@ struct Outcome {
 /// Waits for the command. Throws InputError if it cannot be started.
 Outcome run(const Command& command);
 
+/// Replaces this process with a program. Returns only if it cannot, with the system's reason.
+std::string become(std::vector<std::string> words);
+
+/// What a compiler that failed said first, if its streams were captured.
+std::string firstError(const Outcome& outcome);
+
 /// Such as "exited with status 3" or "was killed by signal 11 (Segmentation fault)".
 std::string describe(const Outcome& outcome);
 

@@ -155,7 +155,7 @@ void collect(clang::CompilerInstance& compiler, Transcript& transcript,
     source.warnings.push_back(render(sources, "warning", warning));
   source.localIncludes = transcript.localIncludes;
   for (const auto& identifier : preprocessor.getIdentifierTable())
-    if (identifier.getKey().starts_with("lw_"))
+    if (identifier.getKey().starts_with("lw_") || identifier.getKey().starts_with("LW_"))
       source.reservedNames.insert(identifier.getKey().str());
 }
 

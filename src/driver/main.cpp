@@ -1,0 +1,183 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "driver/commands.h"
+#include "driver/compiler_call.h"
+#include "frontend/clang/parse.h"
+#include "support/process.h"
+
+namespace lw {
+namespace {
+
+constexpr const char* kUsage = R"(Makes marked C loop nests fast, and keeps their results.
+
+  loopwright [options] COMPILER ARGS...            build, as in `loopwright gcc -O3 app.c`
+  loopwright explain [--json] FILE [-- FLAGS]
+  loopwright emit FILE -o OUT [-- FLAGS]
+  loopwright profile [--json FILE] -- COMMAND...
+  loopwright tune [options] -- COMMAND...
+  loopwright tune [options] FILE.c [-- ARGS...]
+)";
+
+/// Our own words, and those that belong to the compiler or to the user's program.
+class CommandLine {
+ public:
+  CommandLine() : app_(kUsage, "loopwright") {
+    app_.set_version_flag("--version", "loopwright " LOOPWRIGHT_VERSION);
+    app_.footer("Options may also stand in LOOPWRIGHT_FLAGS.");
+    app_.option_defaults()->take_last();
+    app_.fallthrough()->require_subcommand(0, 1);
+    addBuildOptions();
+    addTuningOptions();
+    addCommands();
+  }
+
+  /// Returns the exit status, or throws InputError or UsageError.
+  int run(const Words& words) {
+    const auto first = firstOperand(words);
+    const bool isBuild = first != words.end() && !isCommand(*first);
+    const auto rest = isBuild ? first : std::ranges::find(words, "--");
+    try {
+      app_.parse(Words(std::reverse_iterator(rest), words.rend()));
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw UsageError(error.what());
+    }
+    if (options_.frozen && options_.pick.kind != Pick::Kind::Best)
+      throw UsageError("--frozen goes only with --pick=best");
+    return dispatch({rest + (rest != words.end() && *rest == "--"), words.end()});
+  }
+
+ private:
+  CLI::Option* addOption(const char* name, const char* value, const char* meaning,
+                         const std::function<void(const std::string&)>& set) {
+    return app_.add_option_function(name, set, meaning)->type_name(value);
+  }
+
+  CLI::Option* addCount(const char* name, const char* meaning, std::optional<int>& count) {
+    return app_.add_option(name, count, meaning)
+        ->type_name("N")
+        ->check(CLI::Range(1, 1 << 16).description(""));
+  }
+
+  void addRegionList(const char* name, const char* meaning, Words& regions) {
+    app_.add_option(name, regions, meaning)
+        ->type_name("REGION")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->take_all();
+  }
+
+  void addBuildOptions() {
+    addOption("--pick", "PICK", "best (default), original or random:SEED",
+              [this](const auto& text) { options_.pick = parsePick(text); });
+    addOption("--fp", "MODE", "strict, reorder or fast; by default as the compiler's flags say",
+              [this](const auto& text) { options_.fp = parseFpMode(text); });
+    addOption("--target", "NAME", "sse2, avx, avx2, avx512, neon or generic; by default as -march",
+              [this](const auto& text) { options_.target = Target::named(text).name; });
+    addCount("--threads", "Threads to plan or tune for", options_.threads);
+    addOption("--schedules", "FILE", "By default the nearest loopwright.schedules",
+              [this](const auto& text) { options_.schedules = text; });
+    app_.add_flag("--frozen", options_.frozen, "Fail if a marked region has no entry there");
+    addRegionList("--only", "Take only these: a function, a file or FILE:LINE", options_.only);
+    addRegionList("--skip", "Leave these as written", options_.skip);
+    app_.add_flag("-q,--quiet", options_.quiet, "Print no remarks and no progress");
+  }
+
+  void addTuningOptions() {
+    app_.option_defaults()->group("Options of tune");
+    addOption("--budget", "TIME", "Wall time for searching; by default 60s",
+              [this](const auto& text) { options_.budgetSeconds = parseDuration(text); });
+    addOption("--build", "COMMAND", "A shell command that builds the program, run before and after",
+              [this](const auto& text) { options_.build = text; });
+    addCount("--jobs", "Candidates compiled at once", options_.jobs);
+    app_.add_option("--seed", options_.seed, "Varies the order of the search")->type_name("N");
+    app_.option_defaults()->group("Options");
+  }
+
+  void addCommands() {
+    const auto addCommand = [&](const char* name, const char* meaning) {
+      return app_.add_subcommand(name, meaning)
+          ->footer("`loopwright --help` lists the options that all commands share.");
+    };
+    CLI::App* explain = addCommand("explain", "Say what happens to each marked region, or why not");
+    explain->add_option("FILE", file_, "A C or C++ source; the compiler's flags follow --")
+        ->required();
+    explain->add_flag("--json", asJson_, "Print JSON");
+
+    CLI::App* emit = addCommand("emit", "Write source that builds without loopwright");
+    emit->add_option("FILE", file_, "A C or C++ source; the compiler's flags follow --")
+        ->required();
+    emit->add_option("-o,--output", output_, "The file to write, or -")->required();
+
+    addCommand("profile", "Run the command after --, and report each region's time and sizes")
+        ->add_option("--json", output_, "Write the report to this file too");
+
+    addCommand("tune", "Search for the fastest scripts, and write loopwright.schedules")
+        ->add_option("FILE", file_,
+                     "A program to build; without it, the command after -- is tuned");
+  }
+
+  bool isCommand(const std::string& word) {
+    return !app_.get_subcommands([&](const CLI::App* command) { return command->check_name(word); })
+                .empty();
+  }
+
+  /// The first word that is neither an option nor an option's value.
+  Words::const_iterator firstOperand(const Words& words) const {
+    auto word = words.begin();
+    for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
+      const CLI::Option* option = app_.get_option_no_throw(*word);
+      if (option && option->get_items_expected_min() > 0 && word + 1 != words.end()) ++word;
+    }
+    return word;
+  }
+
+  int dispatch(const Words& rest) const {
+    if (app_.got_subcommand("explain")) return runExplain(options_, *file_, rest, asJson_);
+    if (app_.got_subcommand("emit")) return runEmit(options_, *file_, *output_, rest);
+    if (app_.got_subcommand("profile")) return runProfile(options_, output_, rest);
+    if (app_.got_subcommand("tune")) return runTune(options_, file_, rest);
+    if (rest.empty()) throw UsageError("expected a compiler or a command");
+    if (mayNeedRewriting(rest)) return runCompiler(options_, rest);
+    const std::string failure = become(rest);
+    throw UsageError(fmt::format("'{}' is not a command, and cannot be run as a compiler: {}",
+                                 rest[0], failure));
+  }
+
+  CLI::App app_;
+  Options options_;
+  std::optional<std::string> file_, output_;
+  bool asJson_ = false;
+};
+
+int runTool(const Words& arguments) {
+  if (!arguments.empty() && arguments[0] == "replay-worker")
+    return runReplayWorker({arguments.begin() + 1, arguments.end()});
+  Words words = wordsOfVariable("LOOPWRIGHT_FLAGS");
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  const int status = CommandLine().run(words);
+  if (std::fflush(stdout) != 0) throw InputError("cannot write to standard output");
+  return status;
+}
+
+}  // namespace
+}  // namespace lw
+
+int main(int argc, char** argv) {
+  try {
+    return lw::runTool({argv + 1, argv + argc});
+  } catch (const lw::UsageError& error) {
+    fmt::print(stderr, "loopwright: error: {}\nSee `loopwright --help`.\n", error.what());
+    return 2;
+  } catch (const lw::SourceError& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "loopwright: error: {}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,176 @@
+#include "driver/probe.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "support/files.h"
+#include "support/process.h"
+
+namespace lw {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What `COMPILER -E -dM -v` says of an empty file.
+struct Answer {
+  std::map<std::string, std::string> macros;  ///< As Dialect::predefined.
+  Words systemFolders;
+  std::string triple;
+
+  bool defines(const std::string& name) const { return macros.contains(name); }
+  /// 0 if the macro is not defined.
+  long valueOf(const std::string& name) const {
+    return defines(name) ? std::strtol(macros.at(name).c_str(), nullptr, 10) : 0;
+  }
+};
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+void readMacros(const std::string& text, Answer& answer) {
+  constexpr std::string_view kDefine = "#define ";
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with(kDefine)) continue;
+    line.erase(0, kDefine.size());
+    const size_t end = std::min(line.find_first_of(" ("), line.size());
+    answer.macros[line.substr(0, end)] = line.substr(end);
+  }
+}
+
+void readConfiguration(const std::string& text, Answer& answer) {
+  constexpr std::string_view kTarget = "Target: ";
+  std::istringstream lines(text);
+  bool inFolders = false;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(kTarget)) answer.triple = line.substr(kTarget.size());
+    if (inFolders && line.starts_with(' '))
+      answer.systemFolders.push_back(line.substr(1));
+    else
+      inFolders = line.starts_with("#include <...>");
+  }
+}
+
+Answer ask(const CompilerCall& call, const SourceFile& source, const Words& fpFlags) {
+  // A real file, since only the compiler knows whether it takes `.c` for C++, as g++ does.
+  const TemporaryFolder folder;
+  const fs::path empty = folder.path() / ("empty" + fs::path(source.path).extension().string());
+  writeFile(empty, "");
+
+  Words words = call.compiler;
+  append(words, call.wordsWith(CompilerOption::Probe));
+  append(words, fpFlags);
+  if (!source.language.empty()) append(words, {"-x", source.language});
+  append(words, {"-w", "-E", "-dM", "-v", empty});
+  const Outcome outcome = run({words, {{"LC_ALL", "C"}}, true});
+
+  Answer answer;
+  readMacros(outcome.output, answer);
+  readConfiguration(outcome.errors, answer);
+  if (outcome.status != 0)
+    throw ProbeError(fmt::format("{} does not accept these flags: {}", call.compiler.back(),
+                                 firstError(outcome)));
+  if (!answer.defines("__GNUC__") && !answer.defines("__clang__"))
+    throw ProbeError(fmt::format("{} is neither gcc nor Clang", call.compiler.back()));
+  return answer;
+}
+
+/// The two compilers differ in their default standard, so the parser is always told.
+std::string standardOf(const Answer& answer) {
+  using Years = std::map<long, const char*>;
+  static const Years kC = {
+      {0, "89"}, {199901, "99"}, {201112, "11"}, {201710, "17"}, {201711, "2x"}};
+  static const Years kCxx = {{0, "++98"},      {201103, "++11"}, {201402, "++14"},
+                             {201703, "++17"}, {201704, "++20"}, {202003, "++2b"}};
+  const long cxx = answer.valueOf("__cplusplus");
+  const auto next =
+      cxx ? kCxx.upper_bound(cxx) : kC.upper_bound(answer.valueOf("__STDC_VERSION__"));
+  return fmt::format("-std={}{}", answer.defines("__STRICT_ANSI__") ? "c" : "gnu",
+                     std::prev(next)->second);
+}
+
+std::optional<std::string> whyUnsupported(const CompilerCall& call, const Answer& answer) {
+  if (const Words flags = call.wordsWith(CompilerOption::Unsupported); !flags.empty())
+    return fmt::format("the flag {} is not supported", flags[0]);
+  if (!answer.defines("__linux__") || !answer.defines("__LP64__") ||
+      !answer.valueOf("__STDC_HOSTED__"))
+    return "only hosted programs for 64-bit Linux are supported";
+  if (!answer.defines("__cplusplus") && answer.valueOf("__STDC_VERSION__") < 199901)
+    return "the code for it needs C99 or later";
+  // 16 says only that _Float16 is evaluated as such.
+  if (const long method = answer.valueOf("__FLT_EVAL_METHOD__"); method != 0 && method != 16)
+    return "these flags evaluate floating-point expressions with excess precision";
+  return std::nullopt;
+}
+
+Dialect dialectOf(const CompilerCall& call, const Answer& answer) {
+  Dialect dialect{
+      .flags = {answer.defines("__cplusplus") ? "-xc++" : "-xc", standardOf(answer),
+                answer.defines("__CHAR_UNSIGNED__") ? "-funsigned-char" : "-fsigned-char"},
+      .systemFolders = answer.systemFolders,
+      .predefined = answer.macros,
+      .openmp = answer.defines("_OPENMP") || call.has("-fopenmp-simd"),
+      .signedWraps = call.has("-fwrapv") || call.has("-fno-strict-overflow"),
+      .mathErrno = !answer.defines("__NO_MATH_ERRNO__"),
+      .refusal = whyUnsupported(call, answer)};
+  if (!answer.triple.empty()) dialect.flags.push_back("--target=" + answer.triple);
+  append(dialect.flags, call.wordsWith(CompilerOption::Parser));
+  return dialect;
+}
+
+std::string targetOf(const Answer& answer) {
+  if (answer.defines("__AVX512F__")) return "avx512";
+  if (answer.defines("__AVX2__") && answer.defines("__FMA__")) return "avx2";
+  if (answer.defines("__AVX__")) return "avx";
+  if (answer.defines("__SSE2__")) return "sse2";
+  return answer.defines("__ARM_NEON") ? "neon" : "generic";
+}
+
+FpMode fpModeOf(const CompilerCall& call, const Answer& answer) {
+  if (answer.defines("__FAST_MATH__")) return FpMode::Fast;
+  const std::string_view contraction =
+      call.lastOf({"-ffp-contract=off", "-ffp-contract=on", "-ffp-contract=fast"});
+  return contraction == "-ffp-contract=off" ? FpMode::Strict : FpMode::Reorder;
+}
+
+Toolchain toolchainOf(const Options& options, const CompilerCall& call, const Answer& answer) {
+  Toolchain toolchain{.compiler = call.compiler,
+                      .flags = call.wordsWith(CompilerOption::Code),
+                      .identity = answer.defines("__clang__")
+                                      ? fmt::format("clang-{}", answer.valueOf("__clang_major__"))
+                                      : fmt::format("gcc-{}", answer.valueOf("__GNUC__")),
+                      .target = Target::named(options.target.value_or(targetOf(answer))),
+                      .fp = options.fp.value_or(fpModeOf(call, answer)),
+                      .openmp = answer.defines("_OPENMP")};
+  append(toolchain.flags, flagsForFpMode(options, call));
+  // `tune` may run in another folder.
+  for (std::string& word : toolchain.compiler)
+    if (word.find('/') != std::string::npos) word = fs::absolute(word);
+  return toolchain;
+}
+
+}  // namespace
+
+Words flagsForFpMode(const Options& options, const CompilerCall& call) {
+  if (!options.fp || options.fp == FpMode::Fast) return {};
+  Words flags;
+  if (!call.lastOf({"-Ofast", "-ffast-math", "-ffp-model=fast", "-funsafe-math-optimizations",
+                    "-fassociative-math", "-freciprocal-math", "-ffinite-math-only",
+                    "-fno-signed-zeros"})
+           .empty())
+    flags.emplace_back("-fno-fast-math");
+  if (options.fp == FpMode::Strict) flags.emplace_back("-ffp-contract=off");
+  return flags;
+}
+
+Compilation probeCompiler(const Options& options, const CompilerCall& call,
+                          const SourceFile& source) {
+  const Answer answer = ask(call, source, flagsForFpMode(options, call));
+  return {dialectOf(call, answer), toolchainOf(options, call, answer)};
+}
+
+}  // namespace lw

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/translation.h"
+
+namespace lw {
+
+/// A rewritten copy of a source file, which the compiler is given in its place. It has the
+/// source's name, so that outputs are named as usual, but lies in another folder. That folder must
+/// not show in anything that the compiler writes.
+class StandIn {
+ public:
+  /// Writes the copy into `folder`, which it creates.
+  StandIn(const Translation& translation, const std::filesystem::path& folder);
+
+  const std::string& path() const { return file_.ours; }
+
+  /// Flags that put the user's paths into debug information and __FILE__. They follow the call's.
+  Words prefixMaps(const CompilerCall& call) const;
+
+  /// These put the user's paths back into the compiler's output. A dependency file also comes to
+  /// list the schedules file, so that editing it builds the source again.
+  std::string mendPreprocessed(std::string text) const;
+  std::string mendDependencies(std::string text) const;
+
+ private:
+  /// The start of a path as the compiler sees it, and as it would without us.
+  struct Alias {
+    std::string ours, theirs;
+  };
+
+  Alias file_;
+  Alias headers_;  ///< The folder of those that lie beside the source.
+  std::optional<std::filesystem::path> schedules_;
+};
+
+/// Every file in which the call may leave its dependencies: the compilers' rules for the default
+/// name differ by version, and by whether they link.
+std::vector<std::filesystem::path> possibleDependencyFiles(const CompilerCall& call);
+
+}  // namespace lw
