@@ -63,9 +63,9 @@ class RewrittenCall {
         continue;
       }
       const StandIn& standIn =
-          standIns_.emplace_back(translation, folder_.path() / std::to_string(argument));
+          standIns_.emplace_back(translation, call, folder_.path() / std::to_string(argument));
       arguments_[argument] = standIn.path();
-      std::ranges::move(standIn.prefixMaps(call), std::back_inserter(arguments_));
+      std::ranges::copy(standIn.flags(), std::back_inserter(arguments_));
     }
   }
 

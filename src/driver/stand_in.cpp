@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "frontend/rewrite.h"
 #include "frontend/words.h"
 #include "support/files.h"
 
@@ -60,7 +61,7 @@ size_t endOfFirstRule(const std::string& text) {
 
 }  // namespace
 
-StandIn::StandIn(const Translation& translation, const fs::path& folder)
+StandIn::StandIn(const Translation& translation, const CompilerCall& call, const fs::path& folder)
     : schedules_(translation.schedules) {
   const std::string& source = translation.source.path;
   file_ = {folder / "source" / fs::path(source).filename(), source};
@@ -77,20 +78,35 @@ StandIn::StandIn(const Translation& translation, const fs::path& folder)
   const std::string prefix = "#line 1 \"<loopwright>\"\n" + prefixOf(translation);
   writeFile(file_.ours, rewrittenText(translation, prefix, headers_.ours));
   fs::last_write_time(file_.ours, fs::last_write_time(source));  // For __TIMESTAMP__.
+  mapPrefixes(call);
+  hideHeaderMarkers(translation, folder);
 }
 
-Words StandIn::prefixMaps(const CompilerCall& call) const {
-  Words flags;
+void StandIn::mapPrefixes(const CompilerCall& call) {
   const auto map = [&](const std::string& ours, std::string_view alsoUnder) {
     const std::string theirs =
         remapped(headers_.theirs, call.valuesOf({"-ffile-prefix-map=", alsoUnder}));
     // The flag has no way to quote its separator.
     if ((ours + theirs).find('=') == std::string::npos)
-      flags.push_back(fmt::format("-ffile-prefix-map={}={}", ours, theirs));
+      flags_.push_back(fmt::format("-ffile-prefix-map={}={}", ours, theirs));
   };
   map(folderPart(file_.ours), "-fdebug-prefix-map=");
   if (headers_.ours != headers_.theirs) map(headers_.ours, "-fmacro-prefix-map=");
-  return flags;
+}
+
+/// gcc only warns of a marker. Clang rejects one under -fopenmp, but can be told to read a copy of
+/// a header in the header's place.
+void StandIn::hideHeaderMarkers(const Translation& translation, const fs::path& folder) {
+  for (const auto& [header, markers] : translation.source.headerMarkers) {
+    if (!translation.toolchain.identity.starts_with("clang")) {
+      flags_.emplace_back("-Wno-unknown-pragmas");
+      return;
+    }
+    const fs::path copy = folder / fmt::format("header{}", flags_.size());
+    writeFile(copy, applyReplacements(readFile(header), markers));
+    flags_.insert(flags_.end(),
+                  {"-Xclang", "-remap-file", "-Xclang", header + ";" + copy.string()});
+  }
 }
 
 std::string StandIn::mendPreprocessed(std::string text) const {

@@ -15,12 +15,12 @@ namespace lw {
 class StandIn {
  public:
   /// Writes the copy into `folder`, which it creates.
-  StandIn(const Translation& translation, const std::filesystem::path& folder);
+  StandIn(const Translation& translation, const CompilerCall& call,
+          const std::filesystem::path& folder);
 
   const std::string& path() const { return file_.ours; }
-
-  /// Flags that put the user's paths into debug information and __FILE__. They follow the call's.
-  Words prefixMaps(const CompilerCall& call) const;
+  /// What the compiler needs after the call's own flags.
+  const Words& flags() const { return flags_; }
 
   /// These put the user's paths back into the compiler's output. A dependency file also comes to
   /// list the schedules file, so that editing it builds the source again.
@@ -33,6 +33,11 @@ class StandIn {
     std::string ours, theirs;
   };
 
+  /// Puts the user's paths into debug information and __FILE__.
+  void mapPrefixes(const CompilerCall& call);
+  void hideHeaderMarkers(const Translation& translation, const std::filesystem::path& folder);
+
+  Words flags_;
   Alias file_;
   Alias headers_;  ///< The folder of those that lie beside the source.
   std::optional<std::filesystem::path> schedules_;

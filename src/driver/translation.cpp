@@ -133,6 +133,7 @@ void printDiagnostics(const Translation& translation, bool quiet) {
   const MarkedSource& source = translation.source;
   for (const std::string& warning : source.warnings) fmt::print(stderr, "{}\n", warning);
   if (quiet) return;
+  const Target& target = translation.toolchain.target;
   if (source.parseError)
     fmt::print(stderr, "{}: remark: the file is left as written, as Clang cannot read it: {}\n",
                source.path, *source.parseError);
@@ -142,6 +143,10 @@ void printDiagnostics(const Translation& translation, bool quiet) {
       fmt::print(stderr, "{}:{}: remark: the region marked at line {} is left as written: {}\n",
                  marked.file, refusal->line ? refusal->line : marked.line, marked.line,
                  refusal->what());
+    const std::optional<std::string>& hint = marked.bound.region.hints.hardware;
+    if (hint && Target::named(*hint).vectorBytes > target.vectorBytes)
+      fmt::print(stderr, "{}:{}: remark: the region is built for {}, not {}; -march decides\n",
+                 marked.file, marked.line, target.name, *hint);
   }
 }
 

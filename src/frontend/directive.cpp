@@ -40,7 +40,7 @@ class ClauseParser {
     } else {
       result.keyword = modifier(result.name);
       do {
-        result.items.push_back(item(result.name == "input_size"));
+        result.items.push_back(item(result.name));
       } while (accept(","));
     }
     expect(")");
@@ -67,13 +67,20 @@ class ClauseParser {
     return tokens_[next_++];
   }
 
-  ClauseItem item(bool hasValue) {
+  ClauseItem item(const std::string& clause) {
     ClauseItem result{.object = {next_, next_}};
     result.path = name();
-    while (accept(".") || accept("->") || accept("::")) result.path += "." + name();
-    if (result.path.starts_with("this.")) result.path.erase(0, result.path.find('.') + 1);
+    while (accept("::")) result.path += "." + name();
     result.object.end = next_;
-    if (hasValue) {
+    while (accept(".") || accept("->")) {
+      result.path += "." + name();
+      if (clause == "struct_info")
+        result.members.push_back(next_ - 1);
+      else
+        result.object.end = next_;
+    }
+    if (result.path.starts_with("this.")) result.path.erase(0, result.path.find('.') + 1);
+    if (clause == "input_size") {
       expect("=");
       result.value = requiredValue();
     } else {

@@ -31,6 +31,9 @@ struct Section {
 struct ClauseItem {
   TokenRange object;
   std::string path;  ///< The object's names joined by dots, as in BoundRegion::paths.
+  /// In `struct_info`, `object` is the variable alone, and these tokens name the members after it:
+  /// `body.x` may stand for `body[i].x`, which no compiler would resolve.
+  std::vector<size_t> members;
   std::vector<Section> sections;
   ClauseValue value;  ///< Of a hint.
 };

@@ -56,6 +56,8 @@ struct MarkedSource {
   std::vector<std::string> warnings;  ///< Ready to print.
   /// These remove the markers, and expand the macros that hide a marker or a region's edge.
   std::vector<Replacement> replacements;
+  /// These remove the `#pragma` lines that are markers from headers, by the header's path.
+  std::map<std::string, std::vector<Replacement>> headerMarkers;
   /// Where the file names a header that lies beside it, and that name.
   std::vector<Replacement> localIncludes;
   std::set<std::string> staticNames;    ///< Functions and variables with internal linkage.

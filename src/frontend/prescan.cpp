@@ -49,7 +49,7 @@ bool hasMarkerWord(std::string_view text) {
 std::vector<std::string_view> includedNames(std::string_view text) {
   constexpr std::string_view kWord = "include";
   std::vector<std::string_view> names;
-  for (size_t at = text.find(kWord); at != kAbsent; at = text.find(kWord, at + 1)) {
+  for (size_t at = findText(text, kWord); at != kAbsent; at = findText(text, kWord, at + 1)) {
     const size_t open = text.find_first_not_of(" \t", at + kWord.size());
     if (open == kAbsent || (text[open] != '"' && text[open] != '<')) continue;
     const size_t close = text.find_first_of("\">\n", open + 1);

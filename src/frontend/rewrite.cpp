@@ -84,4 +84,10 @@ std::string rewriteSource(const MarkedSource& source, const std::string& prefix,
                      counterMacro(source), stringLiteral(source.path), edits.applyTo(source.text));
 }
 
+std::string applyReplacements(std::string_view text, const std::vector<Replacement>& replacements) {
+  Edits edits;
+  for (const Replacement& replacement : replacements) edits.replace(replacement);
+  return edits.applyTo(text);
+}
+
 }  // namespace lw

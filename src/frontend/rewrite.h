@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "frontend/marked_source.h"
@@ -20,5 +21,7 @@ struct Splice {
 /// before the name of each header that lies beside the source.
 std::string rewriteSource(const MarkedSource& source, const std::string& prefix,
                           const std::vector<Splice>& splices, const std::string& includePrefix);
+
+std::string applyReplacements(std::string_view text, const std::vector<Replacement>& replacements);
 
 }  // namespace lw

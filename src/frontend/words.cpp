@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 namespace lw {
 
@@ -30,8 +31,14 @@ std::vector<std::string> splitWords(std::string_view text) {
   return words;
 }
 
+size_t findText(std::string_view text, std::string_view part, size_t from) {
+  const void* found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
+  return found ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
+}
+
 bool containsWord(std::string_view text, std::string_view word) {
-  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+  for (size_t at = findText(text, word); at != std::string_view::npos;
+       at = findText(text, word, at + 1)) {
     const size_t end = at + word.size();
     if ((at == 0 || !isWordCharacter(text[at - 1])) &&
         (end == text.size() || !isWordCharacter(text[end])))

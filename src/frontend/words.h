@@ -12,6 +12,9 @@ std::vector<std::string> splitWords(std::string_view text);
 bool isWordCharacter(char character);
 bool isIdentifier(std::string_view word);
 
+/// As `text.find(part, from)`, and several times as fast on source code.
+size_t findText(std::string_view text, std::string_view part, size_t from = 0);
+
 /// Whether `word` stands in `text` other than as part of a longer identifier.
 bool containsWord(std::string_view text, std::string_view word);
 

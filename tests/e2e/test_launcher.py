@@ -202,6 +202,32 @@ def test_a_marker_may_come_from_a_flag_or_a_header(work: Workspace) -> None:
         assert functions_reached(work) == ["main"]
 
 
+@COMPILERS
+def test_a_marker_in_a_header_is_hidden_from_the_compiler(work: Workspace, cc: str) -> None:
+    work.write(
+        "src/sum.h",
+        """
+        static int sum(int n) {
+          int total = 0;
+        #pragma omp autotune for reduction(+: total)
+          for (int i = 0; i < n; i++) total += i;
+          return total + __LINE__;
+        }
+        """,
+    )
+    work.write("src/app.c", '#include "sum.h"\nint main(void) { return sum(5); }\n')
+    done = work.tool(cc, "-fopenmp", "-Wall", "-Werror", "-MMD", "src/app.c", "-o", "app")
+    assert done.stderr.startswith("src/sum.h:3: remark: ")
+    work.run("./app", status=15)
+    assert work.read("app.d").replace("\\\n", "").split() == ["app:", "src/app.c", "src/sum.h"]
+
+
+def test_a_hardware_hint_beyond_the_target_gets_a_remark(project: Workspace) -> None:
+    project.write("main.c", MAIN.replace("loopwright", "loopwright hardware(avx2)"))
+    assert "built for sse2, not avx2" in project.tool("--target=sse2", "gcc", "-c", "main.c").stderr
+    assert project.tool("--target=avx512", "gcc", "-c", "main.c").stderr == ""
+
+
 def test_the_source_is_read_under_the_compilers_own_flags(work: Workspace) -> None:
     work.write(
         "app.c",

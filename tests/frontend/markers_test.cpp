@@ -48,6 +48,20 @@ TEST(Directives, MalformedClausesAreErrors) {
         << clauses;
 }
 
+TEST(Directives, StructInfoNamesMembersThroughPointersAndArrays) {
+  const auto withMembers = [](const std::string& members) {
+    return errorOf([&] {
+      return parse(
+          "struct B { int x, v[3]; struct { int y; }; struct B *next; } all[9];\n"
+          "void f(struct B *body, struct B one) {\n#pragma loopwright struct_info(" +
+          members + ")\nfor (int i = 0; i < 9; i++) body[i].x = 0; }");
+    });
+  };
+  EXPECT_EQ(withMembers("body.x, body->y, all.next.x, one.v[0:3], one"), "");
+  EXPECT_THAT(withMembers("body.x, all.z"), HasSubstr("3:44: error: no member named 'z'"));
+  EXPECT_THAT(withMembers("body.x.y"), HasSubstr("no member named 'y' in 'int'"));
+}
+
 TEST(Directives, MisplacedMarkersAreErrors) {
   for (const char* code :
        {"#pragma omp autotune for private(n)\nint x;", "#pragma loopwright\nn = 1;",

@@ -154,6 +154,7 @@ void collect(clang::CompilerInstance& compiler, Transcript& transcript,
   for (const MarkerFault& warning : transcript.warnings)
     source.warnings.push_back(render(sources, "warning", warning));
   source.localIncludes = transcript.localIncludes;
+  source.headerMarkers = transcript.headerMarkers;
   for (const auto& identifier : preprocessor.getIdentifierTable())
     if (identifier.getKey().starts_with("lw_") || identifier.getKey().starts_with("LW_"))
       source.reservedNames.insert(identifier.getKey().str());

@@ -5,6 +5,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 
+#include "frontend/clang/clauses.h"
 #include "frontend/clang/statements.h"
 #include "frontend/clause_check.h"
 #include "frontend/other_pragmas.h"
@@ -100,7 +101,9 @@ class RegionFinder {
   void visit(const clang::Stmt* stmt) {
     if (!stmt) return;
     if (const clang::IfStmt* clauses = syntax_.asClauses(stmt)) {
-      evaluateClauses(clauses);
+      const auto found = unplaced_.find(*syntax_.findToken(clauses->getIfLoc()));
+      if (found != unplaced_.end())
+        resolveClauses(syntax_, *clauses, *found->second, transcript_.errors);
       return visit(clauses->getElse());
     }
     if (isLoop(stmt) || isa<clang::CompoundStmt>(stmt)) placeMarkers(stmt);
@@ -108,32 +111,6 @@ class RegionFinder {
     if (const auto* block = dyn_cast<clang::CompoundStmt>(stmt)) placeScops(block);
     for (const clang::Stmt* child : stmt->children()) visit(child);
     ancestors_.pop_back();
-  }
-
-  void evaluateClauses(const clang::IfStmt* clauses) {
-    const auto found = unplaced_.find(*syntax_.findToken(clauses->getIfLoc()));
-    if (found == unplaced_.end()) return;
-    Marker& marker = *found->second;
-    const auto asComma = [](const clang::Expr* expr) {
-      return dyn_cast<clang::BinaryOperator>(expr->IgnoreImplicit());
-    };
-    const clang::BinaryOperator* comma = asComma(clauses->getCond());
-    const std::vector<ClauseValue*> values = valuesOf(marker.clauses);
-    for (ClauseValue* value : llvm::reverse(values)) {
-      if (!comma) return;
-      const clang::BinaryOperator* earlier = asComma(comma->getLHS());
-      const clang::Expr* operand =
-          (earlier ? earlier->getRHS() : comma->getLHS())->IgnoreImplicit();
-      comma = earlier;
-      const clang::Expr* expr = llvm::cast<clang::CastExpr>(operand)->getSubExpr();
-      if (expr->isInstantiationDependent()) continue;
-      clang::Expr::EvalResult result;
-      if (!expr->getType()->isIntegralOrEnumerationType())
-        transcript_.errors.push_back(
-            {marker.wordLocations[value->tokens.begin], "expected an integer"});
-      else if (expr->EvaluateAsInt(result, syntax_.ast))
-        value->constant = result.Val.getInt().tryExtValue();
-    }
   }
 
   void placeMarkers(const clang::Stmt* stmt) {

@@ -41,7 +41,8 @@ class ClauseStatement {
     add({tok::kw_if, tok::l_paren});
     for (const Clause& clause : marker.clauses)
       for (const ClauseItem& item : clause.items)
-        if (!item.object.empty()) addOperand(item.object, item.sections);
+        if (!item.object.empty())
+          addOperand(item.object, item.members.empty() ? item.sections : std::vector<Section>());
     for (const ClauseValue* value : valuesOf(marker.clauses)) addOperand(value->tokens, {});
     addZero();
     add({tok::r_paren, tok::l_brace, tok::r_brace, tok::kw_else});
@@ -236,6 +237,9 @@ class Recorder : public clang::PPCallbacks {
     pragma.kind = LoggedToken::Kind::Marker;
     pragma.end = pragma.fromMacro ? bytesAt(first.getLocation()).second
                                   : sources_.getFileOffset(tokens.back().getLocation());
+    if (!pragma.inMainFile && !pragma.fromMacro)
+      transcript_.headerMarkers[sources_.getFilename(location).str()].push_back(
+          {sources_.getFileOffset(location), pragma.end});
     Marker marker{.token = entry, .location = location};
     for (const Token& token : tokens) marker.wordLocations.push_back(token.getLocation());
     try {

@@ -37,6 +37,7 @@ struct Transcript {
   std::vector<Marker> markers;
   std::vector<MarkerFault> errors, warnings;
   std::vector<Replacement> localIncludes;
+  std::map<std::string, std::vector<Replacement>> headerMarkers;
   /// The locations of the tokens that stand for clauses: an error there is the directive's.
   std::unordered_set<unsigned> clauseLocations;
 };
