@@ -2,8 +2,8 @@
 
 A file is skipped if it has passed before with the same text, headers, flags and checks.
 The others are joined into batches, since most of a run goes to the library headers that they
-share. A batch can only vouch for its files: any file that it finds fault with is checked alone,
-so two files may use one private name, and every warning printed is a file's own.
+share. Files whose private names clash go to different batches. A file that a batch finds fault
+with is checked again alone, so every warning printed is the file's own.
 """
 
 import argparse
@@ -18,13 +18,14 @@ import shlex
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 CONFIG = Path(__file__).resolve().parents[1] / ".clang-tidy"
 TIDY = ["clang-tidy-19", "--quiet", f"--config-file={CONFIG}"]
+CLANG = "/usr/bin/clang++-19"  # In full, since the scanner finds its headers from this path.
 BATCH_SIZE = 16
 
 Done = subprocess.CompletedProcess[str]
@@ -61,7 +62,7 @@ def files_read(sources: Sequence[Source], work: Path) -> dict[Path, list[str]]:
         {
             "directory": str(work),
             "file": str(source.path),
-            "arguments": ["/usr/bin/clang++-19", *source.flags, "-c", str(source.path)],
+            "arguments": [CLANG, *source.flags, "-c", str(source.path)],
         }
         for source in sources
     ]
@@ -94,7 +95,7 @@ def stamps_for(sources: Sequence[Source], work: Path) -> dict[Source, Path]:
 
 
 def make_batches(sources: Sequence[Source]) -> list[list[Source]]:
-    """Groups of one folder and one set of flags, the largest first."""
+    """Groups of one folder and one set of flags."""
     groups = defaultdict(list)
     for source in sources:
         groups[source.path.parent, source.flags].append(source)
@@ -102,45 +103,62 @@ def make_batches(sources: Sequence[Source]) -> list[list[Source]]:
     for group in groups.values():
         count = -(-len(group) // BATCH_SIZE)
         batches += [group[start::count] for start in range(count)]
-    return sorted(batches, key=len, reverse=True)
+    return batches
 
 
 def run_tidy(path: Path, flags: Sequence[str]) -> Done:
-    command = [*TIDY, str(path), "--", *flags, "-ferror-limit=0"]
+    command = [*TIDY, str(path), "--", *flags]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def run_joined(batch: Sequence[Source], work: Path) -> tuple[Done, list[Source]]:
-    """Checks the files as one. Returns the run, and the files in which it found an error."""
+def run_parser(path: Path, flags: Sequence[str]) -> Done:
+    command = [CLANG, "-fsyntax-only", "-w", "-ferror-limit=0", *flags, str(path)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def run_joined(
+    tool: Callable[[Path, Sequence[str]], Done], batch: Sequence[Source], work: Path
+) -> tuple[Done, list[Source]]:
+    """Gives the tool the files as one. Returns the run, and the files in which it found errors."""
     # Joined as text, not by #include, because some checks look at the main file alone.
     texts = [source.path.read_text() + "\n" for source in batch]
     joined = work / f"{hashlib.sha256(bytes(batch[0].path)).hexdigest()[:16]}.cpp"
     joined.write_text("".join(texts))
-    done = run_tidy(joined, [*batch[0].flags, f"-iquote{batch[0].path.parent}"])
+    done = tool(joined, [*batch[0].flags, f"-iquote{batch[0].path.parent}"])
     joined.unlink()
     last_lines = list(itertools.accumulate(text.count("\n") for text in texts))
-    lines = re.findall(rf"^{re.escape(str(joined))}:(\d+):\d+: error", done.stdout, re.MULTILINE)
+    error = rf"^{re.escape(str(joined))}:(\d+):\d+: error"
+    lines = re.findall(error, done.stdout + done.stderr, re.MULTILINE)
     blamed = sorted({bisect.bisect_left(last_lines, int(line)) for line in lines})
     return done, [batch[index] for index in blamed]
 
 
+def without_clashes(batch: Sequence[Source], work: Path) -> list[Sequence[Source]]:
+    """Splits a batch into parts that compile when joined. Parsing costs a fifth of checking."""
+    if len(batch) == 1:
+        return [batch]
+    done, blamed = run_joined(run_parser, batch, work)
+    if done.returncode == 0:
+        return [batch]
+    if len(blamed) in (0, len(batch)):
+        blamed = list(batch[::2])
+    others = [source for source in batch if source not in blamed]
+    return without_clashes(others, work) + without_clashes(blamed, work)
+
+
 def check(batch: Sequence[Source], work: Path) -> list[Source]:
     """Prints what is wrong with the files, and returns those that pass."""
-    suspects: list[Source] = []
     if len(batch) == 1:
-        done = run_tidy(batch[0].path, batch[0].flags)
+        done, blamed = run_tidy(batch[0].path, batch[0].flags), list[Source]()
     else:
-        done, suspects = run_joined(batch, work)
-        if not suspects and "[clang-diagnostic-error]" in done.stdout:
-            suspects = list(batch)  # Two headers clash, or one is broken.
+        done, blamed = run_joined(run_tidy, batch, work)
     if done.returncode == 0:
         return list(batch)
-    if not suspects:
+    if not blamed:  # The fault is a lone file's, or a header's.
         print(done.stdout or done.stderr, flush=True)
         return []
-    # A clash of names can hide warnings in the other files, so they are checked again.
-    others = [source for source in batch if source not in suspects]
-    parts = [[source] for source in suspects] + ([others] if others else [])
+    others = [source for source in batch if source not in blamed]
+    parts = [[source] for source in blamed] + ([others] if others else [])
     return [source for part in parts for source in check(part, work)]
 
 
@@ -159,11 +177,13 @@ def main() -> int:
     print(f"clang-tidy: checking {len(pending)} of {len(sources)} files", flush=True)
     failed = set(pending)
     with ThreadPoolExecutor(args.jobs) as pool:
-        for passed in pool.map(lambda batch: check(batch, work), make_batches(pending)):
+        splits = pool.map(lambda batch: without_clashes(batch, work), make_batches(pending))
+        batches = sorted(itertools.chain.from_iterable(splits), key=len, reverse=True)
+        for passed in pool.map(lambda batch: check(batch, work), batches):
             failed.difference_update(passed)
             for source in stamps.keys() & passed:
                 stamps[source].touch()
-    print(f"clang-tidy: {len(failed)} did not pass")
+    print(f"clang-tidy: {len(sources) - len(failed)} of {len(sources)} files pass")
     return int(bool(failed))
 
 
