@@ -54,7 +54,8 @@ void ArrayUses::resolve(Model& model, const Array& array) {
     for (size_t u = 0; u < uses.size(); ++u)
       flat[u] = {uses[u]->subscripts[declared], uses[u]->iterators};
     const bool picksRow = array.rowPointers && declared == 0;
-    const std::vector<Polynomial> strides = picksRow ? std::vector<Polynomial>{1} : findStrides(flat);
+    const std::vector<Polynomial> strides =
+        picksRow ? std::vector<Polynomial>{1} : findStrides(flat);
     std::vector<std::vector<Polynomial>> split(uses.size());
     for (size_t u = 0; u < uses.size(); ++u) split[u] = delinearise(flat[u], strides);
 
@@ -66,7 +67,8 @@ void ArrayUses::resolve(Model& model, const Array& array) {
       for (size_t u = 0; u < uses.size(); ++u) {
         const Polynomial& subscript = split[u][d];
         if ((subscript - subscript.without(uses[u]->iterators)).degree() > 1)
-          throw Refusal(uses[u]->line, fmt::format("a subscript of '{}' is not affine", array.name));
+          throw Refusal(uses[u]->line,
+                        fmt::format("a subscript of '{}' is not affine", array.name));
         uses[u]->load.operands.push_back(indexOf(linearise(model, subscript)));
       }
     }

@@ -100,7 +100,8 @@ class Builder {
     if (shared && shared->liveOut) {
       if (place.guard)
         throw Refusal(line_, fmt::format("the counter '{}' is read after the nest, and whether its "
-                                         "loop runs depends on data", shared->name));
+                                         "loop runs depends on data",
+                                         shared->name));
       exits_.push_back({loop.counter, place.scope, std::move(reading.exitValue)});
     }
     Place inside{std::move(reading.inside), place.guard, place.formulas};
@@ -170,7 +171,8 @@ class Builder {
       if (e.op == Op::Call && model_.fp == FpMode::Strict && model_.region.mathErrno &&
           findMathFunction(e.name)->setsErrno)
         throw Refusal(line_, fmt::format("'{}' may set errno, which --fp=strict keeps; "
-                                         "-fno-math-errno lifts this", e.name));
+                                         "-fno-math-errno lifts this",
+                                         e.name));
       return std::nullopt;
     });
   }
@@ -238,10 +240,13 @@ void checkMagnitudes(const Statement& statement) {
 void checkRowsExist(const Model& model, const Statement& statement) {
   const std::vector<Expr> certain = certainAccessesOf(statement);
   for (const Expr& access : accessesOf(statement)) {
-    const auto isSameRow = [&](const Expr& e) { return e.name == access.name && e[0] == access[0]; };
+    const auto isSameRow = [&](const Expr& e) {
+      return e.name == access.name && e[0] == access[0];
+    };
     if (model.buffers.at(access.name).rowPointers && std::ranges::none_of(certain, isSameRow))
-      throw Refusal(statement.line,
-                    fmt::format("a row pointer of '{}' is read only under a condition", access.name));
+      throw Refusal(
+          statement.line,
+          fmt::format("a row pointer of '{}' is read only under a condition", access.name));
   }
 }
 

@@ -17,9 +17,12 @@ bool isSmall(const Polynomial& value) {
 /// Takes from `rest` as many strides as fit.
 Polynomial takeMultiple(Polynomial& rest, const Polynomial& stride) {
   Polynomial count;
-  if (stride.degree() > 0) count = rest.quotient(stride);
-  else if (stride == 1) count = rest;
-  else count = floorDivide(rest.constant() + stride.constant() / 2, stride.constant());
+  if (stride.degree() > 0)
+    count = rest.quotient(stride);
+  else if (stride == 1)
+    count = rest;
+  else
+    count = floorDivide(rest.constant() + stride.constant() / 2, stride.constant());
   rest = rest - count * stride;
   return count;
 }
@@ -58,8 +61,8 @@ bool spans(const std::vector<Polynomial>& strides, Polynomial step) {
 void borrow(Polynomial& outer, Polynomial& inner, const Polynomial& outerStride,
             const Polynomial& innerStride) {
   const Polynomial length = outerStride.quotient(innerStride);
-  const bool isNegative =
-      inner.constant() < 0 && std::ranges::all_of(inner.terms, [](auto& t) { return t.second < 0; });
+  const bool isNegative = inner.constant() < 0 &&
+                          std::ranges::all_of(inner.terms, [](auto& t) { return t.second < 0; });
   if (!isNegative || length * innerStride != outerStride) return;
   outer += -1;
   inner += length;
@@ -96,7 +99,8 @@ std::vector<Polynomial> delinearise(const FlatSubscript& use,
   std::vector<Polynomial> subscripts(strides.size());
   for (const std::string& iterator : use.iterators) {
     Polynomial step = use.value.coefficient(iterator);
-    const auto own = step.degree() > 0 ? std::ranges::find(strides, primitive(step)) : strides.end();
+    const auto own =
+        step.degree() > 0 ? std::ranges::find(strides, primitive(step)) : strides.end();
     for (size_t d = 0; d < strides.size(); ++d) {
       if (own != strides.end() && *own != strides[d]) continue;
       subscripts[d] += takeConstantMultiple(step, strides[d]) * Affine::of(iterator);

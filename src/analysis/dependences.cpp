@@ -43,8 +43,8 @@ void addDependences(const Model& model, size_t source, size_t sink, std::vector<
       const auto kind = !secondWrites ? Dependence::Kind::Flow
                         : firstWrites ? Dependence::Kind::Output
                                       : Dependence::Kind::Anti;
-      const bool reorderable =
-          kind == Dependence::Kind::Output && first.reduction && first.reduction == second.reduction;
+      const bool reorderable = kind == Dependence::Kind::Output && first.reduction &&
+                               first.reduction == second.reduction;
       for (const Constraints& way : ways) {
         Constraints pairs = join(sameElement, way);
         if (!isEmpty(pairs))

@@ -13,11 +13,13 @@ struct Stencil {
   std::vector<Affine> least, greatest;
 };
 
-Box boxOf(const Statement& statement, const Stencil& stencil) {
-  Box box{isOccupied(statement.domain, statement.iterators)};
+constexpr int64_t kFarAway = int64_t{1} << 61;
+
+Box boxOf(const Stencil& stencil, const Constraints& domain, const Names& iterators) {
+  Box box{isOccupied(domain, iterators)};
   for (size_t d = 0; d < stencil.least.size(); ++d) {
-    box.first.push_back(minimum(stencil.least[d], statement.domain, statement.iterators));
-    box.last.push_back(maximum(stencil.greatest[d], statement.domain, statement.iterators));
+    box.first.push_back(minimum(stencil.least[d], domain, iterators));
+    box.last.push_back(maximum(stencil.greatest[d], domain, iterators));
   }
   return box;
 }
@@ -42,17 +44,51 @@ std::vector<Box> footprintOf(const Model& model, const std::string& buffer) {
       }
     }
     for (const auto& entry : stencils) {
-      Box box = boxOf(statement, entry.second);
+      Box box = boxOf(entry.second, statement.domain, statement.iterators);
       if (std::ranges::count(boxes, box) == 0) boxes.push_back(std::move(box));
     }
   }
   return boxes;
 }
 
+Box boxAround(const std::vector<Affine>& subscripts, const Constraints& domain,
+              const Names& iterators) {
+  return boxOf({subscripts, subscripts}, domain, iterators);
+}
+
+Box hullOf(const std::vector<Box>& boxes) {
+  std::vector<Expr> tests;
+  for (const Box& box : boxes)
+    if (std::ranges::count(tests, box.isOccupied) == 0) tests.push_back(box.isOccupied);
+  const auto extreme = [&](Op op, std::vector<Expr> Box::* side, size_t d, int64_t ifEmpty) {
+    std::vector<Expr> ends;
+    for (const Box& box : boxes) {
+      Expr end = (box.*side)[d];
+      if (tests.size() > 1) end = make(Op::Select, {box.isOccupied, end, indexOf(ifEmpty)});
+      if (std::ranges::count(ends, end) == 0) ends.push_back(std::move(end));
+    }
+    return chain(op, ends);
+  };
+  Box hull{chain(Op::Or, tests)};
+  for (size_t d = 0; d < boxes[0].first.size(); ++d) {
+    hull.first.push_back(extreme(Op::Min, &Box::first, d, kFarAway));
+    hull.last.push_back(extreme(Op::Max, &Box::last, d, -kFarAway));
+  }
+  return hull;
+}
+
+Expr extentOf(const Box& box, size_t dimension) {
+  const Expr &first = box.first[dimension], &last = box.last[dimension];
+  const Expr extent = first.op == Op::Index && last.op == Op::Index
+                          ? indexOf(last.index - first.index + 1)
+                          : make(Op::Add, {make(Op::Subtract, {last, first}), indexOf(1)});
+  return make(Op::Select, {box.isOccupied, extent, indexOf(0)});
+}
+
 Box iterationBox(const Statement& statement) {
   std::vector<Affine> iterators(statement.iterators.size());
   std::ranges::transform(statement.iterators, iterators.begin(), Affine::of);
-  return boxOf(statement, {iterators, iterators});
+  return boxAround(iterators, statement.domain, statement.iterators);
 }
 
 }  // namespace lw

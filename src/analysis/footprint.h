@@ -18,6 +18,16 @@ struct Box {
 /// Boxes that together cover every access to the buffer, each as tight as it can be.
 std::vector<Box> footprintOf(const Model& model, const std::string& buffer);
 
+/// The box around the points that `subscripts` take as `iterators` range over `domain`.
+Box boxAround(const std::vector<Affine>& subscripts, const Constraints& domain,
+              const std::vector<std::string>& iterators);
+
+/// The box around some boxes of one rank; there is at least one.
+Box hullOf(const std::vector<Box>& boxes);
+
+/// The number of values along one side; zero if the box is empty.
+Expr extentOf(const Box& box, size_t dimension);
+
 /// The box around a statement's iterators.
 Box iterationBox(const Statement& statement);
 

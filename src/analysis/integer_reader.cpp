@@ -93,8 +93,8 @@ std::optional<Polynomial> IntegerReader::exact(const Expr& expr) {
     return Polynomial(expr.bits);
   }
   if (expr.op == Op::Variable) return modular(expr);
-  const bool mayWrap = isUnsigned(expr.type) || model_.region.signedWraps ||
-                       expr.op == Op::Cast || expr.op == Op::ShiftLeft;
+  const bool mayWrap = isUnsigned(expr.type) || model_.region.signedWraps || expr.op == Op::Cast ||
+                       expr.op == Op::ShiftLeft;
   const size_t pending = mustFit_.size();
   if (std::optional<Polynomial> value = ring(expr, !mayWrap)) {
     if (mayWrap) mustFit_.emplace_back(*value, expr.type);

@@ -119,9 +119,10 @@ isl_basic_set* toBasicSet(const Constraints& set, const Names& parameters,
   for (size_t row = 0; row < set.size(); ++row) {
     int column = 0;
     const auto put = [&](int64_t value) {
-      matrix = value == static_cast<int>(value)
-                   ? isl_mat_set_element_si(matrix, row, column++, value)
-                   : isl_mat_set_element_val(matrix, row, column++, isl_val_int_from_si(ctx, value));
+      matrix =
+          value == static_cast<int>(value)
+              ? isl_mat_set_element_si(matrix, row, column++, value)
+              : isl_mat_set_element_val(matrix, row, column++, isl_val_int_from_si(ctx, value));
     };
     put(set[row].constant);
     for (const std::string& name : parameters) put(set[row].coefficient(name));

@@ -76,7 +76,8 @@ LoopReading readLoop(Model& model, const Scope& outside, const For& loop, int id
   if (type != Type::I32 || model.region.signedWraps)
     assumeFits(model, counter + loop.step, type, inside.domain, inside.iterators);
 
-  const Expr steps = make(Op::Multiply, {iteratorAtExit(name, starts, *limits), indexOf(loop.step)});
+  const Expr steps =
+      make(Op::Multiply, {iteratorAtExit(name, starts, *limits), indexOf(loop.step)});
   return {std::move(inside), make(Op::Add, {indexOf(counter.without(name)), steps})};
 }
 

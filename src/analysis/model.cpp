@@ -12,10 +12,12 @@ void addOnce(std::vector<Expr>& list, const Expr& expr) {
 }
 
 void addCertainLoads(const Expr& expr, std::vector<Expr>& loads) {
-  if (expr.op == Op::Load) addOnce(loads, expr);
+  if (expr.op == Op::Load)
+    addOnce(loads, expr);
   else if (expr.op == Op::Select || expr.op == Op::And || expr.op == Op::Or)
     addCertainLoads(expr[0], loads);
-  else for (const Expr& operand : expr.operands) addCertainLoads(operand, loads);
+  else
+    for (const Expr& operand : expr.operands) addCertainLoads(operand, loads);
 }
 
 }  // namespace
@@ -65,6 +67,13 @@ bool mayTrap(const Expr& expr) {
     const bool divides = (e.op == Op::Divide || e.op == Op::Remainder) && !isFloat(e.type);
     return divides && !(e[1].op == Op::Constant && e[1].bits > 0);
   });
+}
+
+int widestBytes(const Expr& expr) {
+  int bytes = expr.op == Op::Index ? 1 : bytesOf(expr.type);
+  if (expr.op != Op::Load)
+    for (const Expr& operand : expr.operands) bytes = std::max(bytes, widestBytes(operand));
+  return bytes;
 }
 
 std::string toString(const Statement& statement) {

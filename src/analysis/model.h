@@ -63,13 +63,13 @@ struct Definition {
 struct Model {
   Region region;
   FpMode fp = FpMode::Reorder;
-  std::set<std::string> parameters;     ///< The region's integers that bounds and subscripts use.
-  std::vector<Definition> derived;      ///< Further parameters, each over those before it.
-  std::vector<Expr> assumptions;        ///< Truth values over the parameters.
+  std::set<std::string> parameters;  ///< The region's integers that bounds and subscripts use.
+  std::vector<Definition> derived;   ///< Further parameters, each over those before it.
+  std::vector<Expr> assumptions;     ///< Truth values over the parameters.
   std::map<std::string, Buffer> buffers;
-  std::vector<Statement> statements;    ///< In source order.
+  std::vector<Statement> statements;  ///< In source order.
   std::vector<Dependence> dependences;
-  std::vector<Definition> exitValues;   ///< Of the loop counters that the program reads later.
+  std::vector<Definition> exitValues;  ///< Of the loop counters that the program reads later.
 };
 
 /// Throws Refusal for a region that cannot be modelled. Leaves `dependences` empty.
@@ -90,6 +90,9 @@ bool touches(const Statement& statement, const std::string& buffer);
 bool isWritten(const Model& model, const std::string& buffer);
 /// Whether evaluating it on other operands could stop the program; its loads aside.
 bool mayTrap(const Expr& expr);
+
+/// The size of the widest value in it, subscripts and counters aside.
+int widestBytes(const Expr& expr);
 
 std::string toString(const Statement& statement);
 

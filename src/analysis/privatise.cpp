@@ -119,8 +119,10 @@ class Privatiser {
       block.erase(block.begin() + i);
       const Stretch rest = Stretch(block).subspan(i);
       if (isCounter(rest, local.name)) continue;
-      if (isLiveBefore(rest, local.name, false)) enclose(block, i, block.size(), local);
-      else split(block, i, local);
+      if (isLiveBefore(rest, local.name, false))
+        enclose(block, i, block.size(), local);
+      else
+        split(block, i, local);
     }
   }
 
@@ -131,8 +133,10 @@ class Privatiser {
       if (mentions(Stretch(block).subspan(begin, 1), scalar.name)) {
         while (isLiveBefore(Stretch(block).subspan(end), scalar.name, false)) ++end;
         const std::vector<Block*> inner = blocksOf(block[begin]);
-        if (end > begin + 1 || inner.empty()) end = enclose(block, begin, end, scalar);
-        else for (Block* body : inner) split(*body, 0, scalar);
+        if (end > begin + 1 || inner.empty())
+          end = enclose(block, begin, end, scalar);
+        else
+          for (Block* body : inner) split(*body, 0, scalar);
       }
       begin = end;
     }

@@ -13,18 +13,17 @@ bool revisitsTarget(const Statement& statement) {
   };
   const size_t moving = std::ranges::count_if(statement.target.operands, isMoving);
   return moving < statement.iterators.size() ||
-         std::ranges::any_of(statement.iterators, [&](const std::string& name) {
-           return !usesIndex(statement.target, name);
-         });
+         std::ranges::any_of(
+             statement.iterators,
+             [&](const std::string& name) { return !usesIndex(statement.target, name); });
 }
 
 void findReduction(Statement& statement) {
   const Op op = statement.value.op == Op::Subtract ? Op::Add : statement.value.op;
-  if (op != Op::Add && op != Op::Multiply && op != Op::BitAnd && op != Op::BitOr && op != Op::BitXor)
+  if (op != Op::Add && op != Op::Multiply && op != Op::BitAnd && op != Op::BitOr &&
+      op != Op::BitXor)
     return;
-  const auto readsTarget = [&](const Expr& expr) {
-    return anyOf(expr, [&](const Expr& e) { return e == statement.target; });
-  };
+  const auto readsTarget = [&](const Expr& expr) { return contains(expr, statement.target); };
   if (statement.guard && readsTarget(*statement.guard)) return;
   if (statement.value.op == op && statement.value[0] == statement.target &&
       !readsTarget(statement.value[1])) {
@@ -53,8 +52,10 @@ std::vector<Expr> operandsOfChain(const Expr& expr, Op op) {
   const bool subtracts = op == Op::Add && expr.op == Op::Subtract;
   if (expr.op != op && !subtracts) return {expr};
   std::vector<Expr> operands = operandsOfChain(expr[0], op);
-  if (subtracts) operands.push_back(make(Op::Negate, {expr[1]}));
-  else for (Expr& operand : operandsOfChain(expr[1], op)) operands.push_back(std::move(operand));
+  if (subtracts)
+    operands.push_back(make(Op::Negate, {expr[1]}));
+  else
+    for (Expr& operand : operandsOfChain(expr[1], op)) operands.push_back(std::move(operand));
   return operands;
 }
 

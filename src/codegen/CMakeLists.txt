@@ -1,3 +1,4 @@
 add_room(codegen USES schedule)
 embed_text(lw_codegen runtime runtime/records.h runtime/system.h runtime/guard.h runtime/choice.h
            runtime/observe.h runtime/hooks.h)
+embed_text(lw_codegen prelude runtime/kernels.h runtime/boxes.h)

@@ -59,7 +59,8 @@ std::string printRegion(const Dispatch& dispatch) {
     const Variant& variant = dispatch.variants[i];
     const std::string kernel = variant.schedule ? fmt::format("{}_kernel{}", name, i) : "0";
     if (variant.schedule)
-      code += "\n" + printKernel(*variant.schedule, dispatch.toolchain.target, kernel);
+      code += "\n" + printKernel(*variant.schedule, dispatch.toolchain.target, kernel,
+                                 dispatch.thresholds);
     rows += variantRow(dispatch, variant, kernel);
     hasKernel |= variant.schedule.has_value();
   }

@@ -13,7 +13,9 @@ std::string kernelPrelude();
 /// C that defines `static int NAME(lw_value *arg, int threads)`, and helpers whose names start with
 /// NAME. The function may be called only once the survey has passed and the ranges are disjoint. It
 /// returns 1, or 0 with nothing changed if memory ran out. Throws Refusal past a quota.
-std::string printKernel(const Schedule& schedule, const Target& target, const std::string& name);
+/// With `thresholds`, a parallel loop that is entered many times forks only if it is long enough.
+std::string printKernel(const Schedule& schedule, const Target& target, const std::string& name,
+                        bool thresholds = true);
 
 /// The least work for which a schedule's set-up pays, and the least for each of its threads.
 struct Thresholds {

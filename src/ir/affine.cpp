@@ -1,6 +1,8 @@
 #include "ir/affine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 #include "support/error.h"
 
@@ -14,6 +16,17 @@ int64_t checked(bool overflowed, int64_t result) {
 }
 
 }  // namespace
+
+std::string conditionText(const Constraints& constraints) {
+  std::vector<std::string> tests;
+  for (const Affine& constraint : constraints) {
+    Affine larger = std::max<int64_t>(constraint.constant, 0);
+    for (const auto& [name, factor] : constraint.terms)
+      if (factor > 0) larger += Affine::of(name) * factor;
+    tests.push_back(toString(larger - constraint) + " <= " + toString(larger));
+  }
+  return fmt::to_string(fmt::join(tests, " && "));
+}
 
 int64_t checkedAdd(int64_t a, int64_t b) {
   int64_t sum = 0;
@@ -84,11 +97,15 @@ Constraints substitute(Constraints constraints, const Substitution& values) {
 std::string toString(const Affine& affine) {
   std::string text;
   const auto append = [&](int64_t factor, const std::string& name) {
-    if (!text.empty()) text += factor < 0 ? " - " : " + ";
-    else if (factor < 0) text += "-";
+    if (!text.empty())
+      text += factor < 0 ? " - " : " + ";
+    else if (factor < 0)
+      text += "-";
     const int64_t size = factor < 0 ? -factor : factor;
-    if (name.empty()) text += std::to_string(size);
-    else text += size == 1 ? name : fmt::format("{} * {}", size, name);
+    if (name.empty())
+      text += std::to_string(size);
+    else
+      text += size == 1 ? name : fmt::format("{} * {}", size, name);
   };
   for (const bool positive : {true, false})
     for (const auto& [name, factor] : affine.terms)

@@ -43,6 +43,9 @@ inline Constraints equal(const Affine& a, const Affine& b) { return {a - b, b - 
 /// Valid C, such as "2 * i - j + 1".
 std::string toString(const Affine& affine);
 
+/// Valid C, such as "0 <= i && i + 1 <= n".
+std::string conditionText(const Constraints& constraints);
+
 int64_t checkedAdd(int64_t a, int64_t b);
 int64_t checkedMultiply(int64_t a, int64_t b);
 /// Rounds towards minus infinity; `b` is positive.

@@ -124,6 +124,15 @@ Expr rewrite(const Expr& expr, const std::function<std::optional<Expr>(const Exp
   return result;
 }
 
+bool contains(const Expr& expr, const Expr& part) {
+  return anyOf(expr, [&](const Expr& e) { return e == part; });
+}
+
+Expr replaced(const Expr& expr, const Expr& part, const Expr& replacement) {
+  return rewrite(
+      expr, [&](const Expr& e) { return e == part ? std::optional(replacement) : std::nullopt; });
+}
+
 Expr substitute(const Expr& expr, const Substitution& values) {
   return rewrite(expr, [&](const Expr& e) -> std::optional<Expr> {
     if (e.op != Op::Index) return std::nullopt;

@@ -40,9 +40,9 @@ enum class Op {
   NotEqual,
   And,  ///< Short-circuit, on operands of any type.
   Or,
-  Select,       ///< Condition of any type, then, else. Only the chosen arm is evaluated.
-  Call,         ///< The function `name` of ir/math.h.
-  Min,          ///< Min, Max and FloorDivide are on I64, and made by analysis.
+  Select,  ///< Condition of any type, then, else. Only the chosen arm is evaluated.
+  Call,    ///< The function `name` of ir/math.h.
+  Min,     ///< Min, Max and FloorDivide are on I64, and made by analysis.
   Max,
   FloorDivide,  ///< By a positive constant.
 };
@@ -85,6 +85,8 @@ void forEach(const Expr& expr, const std::function<void(const Expr&)>& visit);
 bool anyOf(const Expr& expr, const std::function<bool(const Expr&)>& test);
 /// Replaces each outermost subexpression for which `replace` has an answer.
 Expr rewrite(const Expr& expr, const std::function<std::optional<Expr>(const Expr&)>& replace);
+bool contains(const Expr& expr, const Expr& part);
+Expr replaced(const Expr& expr, const Expr& part, const Expr& replacement);
 /// Substitutes in every Index.
 Expr substitute(const Expr& expr, const Substitution& values);
 /// Whether an Index in `expr` uses that name.

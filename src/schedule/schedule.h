@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -36,7 +37,10 @@ struct Node {
   std::vector<Pack> packs;
   std::vector<std::string> accumulators;  ///< Buffers kept in registers across this loop.
 
+  /// The iterator that the loop runs along. Each primitive leaves a row as just one of them.
+  const std::string& iteratorOf(size_t s) const { return rows.at(s).terms.begin()->first; }
   bool isLoop() const { return !statement; }
+  bool isThreaded() const { return mapping == Mapping::Parallel || collapsed; }
   /// A point loop has a constant length and is written out in full.
   bool isPoint() const { return mapping == Mapping::Vector || mapping == Mapping::Unrolled; }
 };
@@ -63,6 +67,18 @@ const Node* tileAround(const Path& path, size_t depth);
 std::optional<int64_t> tileLength(const Path& path, size_t depth);
 /// A statement's iterators in terms of the names of the loops around it.
 Substitution iteratorsFromLoops(const Schedule& schedule, size_t statement);
+
+/// Where `path[depth]` starts inside the tile around it, in terms of that tile's loop.
+Affine tileOrigin(const Path& path, size_t depth);
+/// What ties the variable of each tile loop in `path` to a statement's iterators, in loop names.
+Constraints tileConstraints(const Schedule& schedule, size_t statement, const Path& path);
+
+/// Visits every loop, outer ones first. The path ends in the loop itself.
+void forEachLoop(const Schedule& schedule, const std::function<void(const Path&)>& visit);
+/// Whether the loop's only child is a loop.
+bool holdsOneLoop(const Node& loop);
+/// Whether all of the loop's children are statements.
+bool isInnermost(const Node& loop);
 
 /// The loop tree with its statements, indented.
 std::string toString(const Schedule& schedule);

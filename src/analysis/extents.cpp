@@ -1,0 +1,53 @@
+#include "analysis/extents.h"
+
+#include <algorithm>
+#include <map>
+
+namespace lw {
+namespace {
+
+constexpr int64_t kUnknownSize = 1 << 10;
+
+struct Interval {
+  double least = 0, most = 0;
+  bool isKnown = true;
+};
+
+}  // namespace
+
+// Each bound of a loop names only the loops around it, so intervals can be carried inwards.
+Extent estimateExtent(const Statement& statement, const std::string& iterator, const Sizes& sizes) {
+  constexpr double kLargest = 1e15;
+  std::map<std::string, Interval> intervals;
+  const auto intervalOf = [&](const std::string& name) {
+    if (intervals.contains(name)) return intervals.at(name);
+    const auto size = static_cast<double>(sizes.contains(name) ? sizes.at(name) : kUnknownSize);
+    return Interval{size, size, sizes.contains(name)};
+  };
+  for (auto name = statement.iterators.begin(); !intervals.contains(iterator); ++name) {
+    Interval range{-kLargest, kLargest};
+    for (const Affine& bound : statement.domain) {
+      const auto rate = static_cast<double>(bound.coefficient(*name));
+      const auto isUsed = [&](const std::string& inner) { return bound.uses(inner); };
+      if (rate == 0 || std::any_of(name + 1, statement.iterators.end(), isUsed)) continue;
+      auto slack = static_cast<double>(bound.constant);
+      for (const auto& [other, factor] : bound.terms) {
+        if (other == *name) continue;
+        const Interval values = intervalOf(other);
+        slack += factor * (factor > 0 ? values.most : values.least);
+        range.isKnown = range.isKnown && values.isKnown;
+      }
+      if (rate > 0)
+        range.least = std::max(range.least, -slack / rate);
+      else
+        range.most = std::min(range.most, slack / -rate);
+    }
+    intervals[*name] = range;
+  }
+  const auto [least, most, isKnown] = intervals.at(iterator);
+  // Unknown parameters that cancel, as in `first <= i < last`, say nothing of the length.
+  if (!isKnown && most - least < 1) return {kUnknownSize, false};
+  return {static_cast<int64_t>(std::clamp(most - least + 1, 1.0, kLargest)), isKnown};
+}
+
+}  // namespace lw

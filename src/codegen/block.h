@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "codegen/program.h"
+#include "codegen/scan.h"
+
+namespace lw {
+
+/// A register tile, with the loops that repeat it while its accumulators stay in registers.
+struct TileBlock {
+  struct Carrier {
+    const Item* loop;
+    Range range;
+  };
+  std::vector<Carrier> carriers;    ///< Outermost first; there may be none.
+  std::vector<const Item*> points;  ///< The loops that are written out.
+  std::vector<const Action*> actions;
+
+  /// Where this holds, the tile is computed whole. It names no carrier but the first.
+  Constraints whole;
+  /// Constraints on the points that `whole` leaves out. What is computed past them comes from the
+  /// padding of packs, and is never stored. Empty unless there is one action.
+  Constraints edge;
+
+  /// Those of the constraints that some point of the tile may fail, at the point that fails first.
+  Constraints atWorstPoint(const Constraints& constraints, const Constraints& context) const;
+  /// The bounds of the tile itself, on one of the points.
+  static Constraints boundsOf(const Item& point);
+};
+
+/// The block that starts at this loop, if one does.
+std::optional<TileBlock> blockAt(const Item& loop, const Constraints& context,
+                                 const Program& program);
+
+}  // namespace lw

@@ -1,0 +1,107 @@
+#include "codegen/kernel.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "codegen/functions.h"
+
+namespace lw {
+namespace {
+
+constexpr std::string_view kPrelude =
+#include "embedded/prelude.inc"
+    ;
+
+Local restricted(const std::string& name, const Storage& storage) {
+  return {pointerType(storage.element, storage.layout.rowPointers) + "__restrict", name};
+}
+
+void declareArguments(Code& code, const Model& model, const Program& program,
+                      std::vector<Local>& locals) {
+  const Region& region = model.region;
+  const auto isArgument = [&](const std::string& name) {
+    const auto found = program.storage.find(name);
+    if (found == program.storage.end() || found->second.place != Storage::Place::Argument)
+      return false;
+    locals.push_back(restricted(name, found->second));
+    return true;
+  };
+  for (size_t s = 0; s < region.scalars.size(); ++s)
+    if (const Scalar& scalar = region.scalars[s]; isArgument(scalar.name))
+      code.line("{0} {1}[1] = {{({0}){2}}};", cName(scalar.type), scalar.name, slotOf(region, s));
+  for (size_t a = 0; a < region.arrays.size(); ++a)
+    if (const Array& array = region.arrays[a]; isArgument(array.name))
+      code.line("{0}{1} = ({0})lw_arg[{2}].p;", pointerType(array.element, array.rowPointers),
+                array.name, region.arraySlot(a));
+}
+
+/// Returns whether there is any.
+bool allocateScratch(Code& code, const Program& program, std::vector<Local>& locals) {
+  for (const auto& [name, value] : program.definitions) {
+    code.line("const long {} = {};", name, ScalarText()(value));
+    locals.push_back({"long", name});
+  }
+  bool any = false;
+  for (const auto& [name, storage] : program.storage) {
+    if (storage.place != Storage::Place::Heap) continue;
+    if (!std::exchange(any, true)) code.line("lw_scratch lw_memory = {{0, 0}};");
+    const std::string count = storage.perThread
+                                  ? fmt::format("lw_product({}, lw_threads)", spacingOf(storage))
+                                  : toString(storage.size);
+    code.line("{0} *{1} = ({0} *)lw_take(&lw_memory, {2}, sizeof({0}));", cName(storage.element),
+              name, count);
+    locals.push_back(restricted(name, storage));
+  }
+  if (any) code.line("if (lw_memory.failed) return lw_release(&lw_memory), 0;");
+  return any;
+}
+
+void writeResults(Code& code, const Model& model) {
+  for (size_t s = 0; s < model.region.scalars.size(); ++s) {
+    const Scalar& scalar = model.region.scalars[s];
+    const auto buffer = model.buffers.find(scalar.name);
+    const auto exit = std::ranges::find(model.exitValues, scalar.name, &Definition::name);
+    std::optional<Expr> value;
+    if (exit != model.exitValues.end()) value = exit->value;
+    if (buffer != model.buffers.end() && buffer->second.kind == Buffer::Kind::Scalar)
+      value = load(scalar.name, scalar.type, {});
+    if (value)
+      code.line("{} = ({}){};", slotOf(model.region, s), heldType(scalar.type),
+                ScalarText().operand(*value));
+  }
+}
+
+}  // namespace
+
+std::string kernelPrelude() { return std::string(kPrelude); }
+
+std::string printKernel(const Schedule& schedule, const Target& target, const std::string& name,
+                        bool thresholds) {
+  const Model& model = *schedule.model;
+  const Program program = lower(schedule);
+  Code entry;
+  entry.open("static int {}(lw_value *lw_arg, int lw_threads)", name);
+  std::vector<Local> locals = declareParameters(entry, model);
+  locals.push_back({"int", "lw_threads"});
+  declareArguments(entry, model, program, locals);
+  const bool allocates = allocateScratch(entry, program, locals);
+  const Functions functions = printFunctions(
+      program, std::move(locals),
+      {name, target, model.fp, thresholds ? thresholdsOf(schedule).workPerThread : 0});
+  entry.line("{}", functions.call);
+  if (allocates) entry.line("lw_release(&lw_memory);");
+  writeResults(entry, model);
+  entry.line("return 1;");
+  entry.close();
+  return functions.definitions + entry.text();
+}
+
+Thresholds thresholdsOf(const Schedule& schedule) {
+  // A fork costs a few microseconds, in which a packed tile does ten times the work of a stream.
+  constexpr Thresholds kStreaming = {256, 20'000}, kPacked = {2048, 200'000};
+  bool packs = false;
+  forEachLoop(schedule, [&](const Path& path) { packs = packs || !path.back()->packs.empty(); });
+  return packs ? kPacked : kStreaming;
+}
+
+}  // namespace lw

@@ -1,0 +1,234 @@
+#include "codegen/program.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/sets.h"
+#include "codegen/memory_plan.h"
+#include "schedule/crossing.h"
+#include "schedule/storage.h"
+
+namespace lw {
+namespace {
+
+/// Whether some bound lets inner loops run longer as `loop` goes on.
+bool grows(const Model& model, const Node& loop) {
+  return std::ranges::any_of(loop.rows, [&](const auto& entry) {
+    const Statement& statement = model.statements[entry.first];
+    return std::ranges::any_of(statement.domain, [&](const Affine& bound) {
+      return bound.coefficient(loop.iteratorOf(entry.first)) > 0 &&
+             std::ranges::any_of(statement.iterators,
+                                 [&](auto& name) { return bound.coefficient(name) < 0; });
+    });
+  });
+}
+
+class Lowering {
+ public:
+  explicit Lowering(const Schedule& schedule)
+      : schedule_(schedule),
+        model_(*schedule.model),
+        crossings_(crossingsOf(schedule)),
+        memory_(schedule, program_) {
+    forEachLoop(schedule, [&](const Path& path) {
+      variables_[path.back()->name] = Affine::of(memory_.variableFor(path.back()->name));
+    });
+  }
+
+  Program run() && {
+    for (const Node& root : schedule_.roots) program_.items.push_back(lowerNode(root));
+    return std::move(program_);
+  }
+
+ private:
+  struct Packed {
+    Pack pack;
+    Expr element;
+  };
+
+  Item lowerNode(const Node& node) {
+    if (!node.isLoop()) return {.action = lowerStatement(*node.statement)};
+    path_.push_back(&node);
+    Item item = headerOf(path_, path_.size() - 1);
+    item.collapsed = node.collapsed;
+    item.unrollFactor = node.unrollFactor;
+    if (node.mapping == Mapping::Parallel) spreadOverThreads(item);
+    for (const Pack& pack : node.packs) item.children.push_back(lowerPack(pack));
+    for (const Node& child : node.children) item.children.push_back(lowerNode(child));
+    if (node.mapping == Mapping::Parallel) copies_.clear();
+    path_.pop_back();
+    return item;
+  }
+
+  Item headerOf(const Path& path, size_t depth) {
+    const Node& loop = *path[depth];
+    Item item{.variable = memory_.variableFor(loop.name)};
+    if (!loop.isPoint()) return item;
+    item.mapping = loop.mapping;
+    item.origin = tileOrigin(path, depth).substitute(variables_);
+    item.length = *tileLength(path, depth);
+    return item;
+  }
+
+  Action lowerStatement(size_t s) {
+    const Statement& statement = model_.statements[s];
+    const auto place = [&](const Expr& expr) {
+      return rewrite(expr, [&](const Expr& e) -> std::optional<Expr> {
+        for (const auto& [pack, element] : packed_)
+          if (pack.statement == s && pack.value == e) return element;
+        if (e.op != Op::Load && e.op != Op::Index) return std::nullopt;
+        const Expr moved = substitute(e, iteratorsOf(s));
+        return copies_.contains(e.name) ? copies_.at(e.name).elementFor(moved)
+                                        : memory_.contract(moved);
+      });
+    };
+    Action action{variablesOf(path_),
+                  join(substitute(statement.domain, iteratorsOf(s)),
+                       substitute(tileConstraints(schedule_, s, path_), variables_)),
+                  place(statement.target), place(statement.value)};
+    if (statement.guard) action.guard = place(*statement.guard);
+    action.reduction = statement.reduction;
+    for (size_t depth = 0; depth < path_.size(); ++depth)
+      if (std::ranges::count(path_[depth]->accumulators, statement.target.name) > 0)
+        action.accumulatesFrom = depth;
+    return action;
+  }
+
+  /// The pack lies in the order in which the statement reads it.
+  Item lowerPack(const Pack& pack) {
+    PackShape shape = shapeOf(schedule_, pack, path_.size() - 1);
+    std::vector<int64_t> extents;
+    std::vector<Expr> subscripts;
+    for (const size_t depth : shape.depths) {
+      extents.push_back(*tileLength(shape.path, depth));
+      const Affine offset = Affine::of(shape.path[depth]->name) - tileOrigin(shape.path, depth);
+      subscripts.push_back(indexOf(offset.substitute(variables_)));
+    }
+    const Expr source = loadsOf(pack.value).front();
+    const bool perThread = std::ranges::any_of(path_, &Node::isThreaded);
+    const Expr element = load(memory_.addPack(source.name, pack.value.type, extents, perThread),
+                              pack.value.type, subscripts);
+    packed_.push_back({pack, element});
+
+    // It is filled in the order in which its source lies, down to a register tile.
+    std::ranges::stable_sort(shape.depths, {}, [&](size_t depth) {
+      const Node& loop = *shape.path[depth];
+      const std::string& iterator = loop.iteratorOf(pack.statement);
+      if (loop.isPoint()) return 2;
+      return !source.operands.empty() && source.operands.back().index.uses(iterator) ? 1 : 0;
+    });
+    Path loops = path_;
+    for (const size_t depth : shape.depths) loops.push_back(shape.path[depth]);
+    Item nest{.action = Action{
+                  variablesOf(loops), substitute(projectOut(shape.uses, shape.repeats), variables_),
+                  element, memory_.contract(substitute(pack.value, iteratorsOf(pack.statement)))}};
+    for (size_t i = shape.depths.size(); i-- > 0;) {
+      Item loop = headerOf(shape.path, shape.depths[i]);
+      loop.children.push_back(std::move(nest));
+      nest = std::move(loop);
+    }
+    const bool isShared = !perThread && std::ranges::any_of(shape.path, &Node::isThreaded);
+    if (isShared && !nest.action && !nest.isPoint()) {
+      nest.mapping = Mapping::Parallel;
+      nest.workPerRun = workPerRun(pack.statement, path_);
+    }
+    return nest;
+  }
+
+  void spreadOverThreads(Item& item) {
+    const Node& loop = *path_.back();
+    item.mapping = Mapping::Parallel;
+    item.dynamic = loop.dynamic;
+    item.growing = grows(model_, loop);
+    const Path outside(path_.begin(), path_.end() - 1);
+    item.workPerRun = workPerRun(
+        std::ranges::max(statementsIn(loop), {},
+                         [&](size_t s) { return model_.statements[s].iterators.size(); }),
+        outside);
+    for (const std::string& buffer : reducedBy(path_, crossings_)) {
+      copies_.emplace(buffer, memory_.addCopy(buffer));
+      item.partials.push_back(partialOf(buffer, outside));
+    }
+  }
+
+  Partial partialOf(const std::string& buffer, const Path& outside) {
+    Partial partial;
+    std::vector<Box> boxes;
+    for (const size_t s : statementsIn(*path_.back())) {
+      const Statement& statement = model_.statements[s];
+      if (statement.target.name != buffer) continue;
+      partial.op = *statement.reduction;
+      const Substitution iterators = iteratorsOf(s);
+      Names inside;
+      for (const Node* loop : loopsAround(schedule_, s))
+        if (loop->tile == 1 && std::ranges::count(outside, loop) == 0)
+          inside.push_back(memory_.variableFor(loop->name));
+      std::vector<Affine> subscripts;
+      for (const Expr& subscript : statement.target.operands)
+        subscripts.push_back(subscript.index.substitute(iterators));
+      boxes.push_back(boxAround(subscripts, substitute(statement.domain, iterators), inside));
+    }
+    partial.box = hullOf(boxes);
+    Expr element = load(buffer, model_.buffers.at(buffer).element, {});
+    for (size_t d = 0; d < partial.box.first.size(); ++d) {
+      partial.counters.push_back(fmt::format("lw_at{}", d));
+      element.operands.push_back(indexOf(Affine::of(partial.counters.back())));
+    }
+    partial.shared = memory_.contract(element);
+    partial.own = copies_.at(buffer).elementFor(element);
+    return partial;
+  }
+
+  /// About how many instances run in an iteration of `outside`; none if it holds only tile loops.
+  std::optional<Expr> workPerRun(size_t s, const Path& outside) const {
+    if (std::ranges::count(outside, 1, &Node::tile) == 0) return std::nullopt;
+    const Statement& statement = model_.statements[s];
+    const Box box = iterationBox(statement);
+    Expr work = real(1, Type::F64);
+    for (size_t d = 0; d < statement.iterators.size(); ++d) {
+      const auto fixes = [&](const Node* loop) {
+        return loop->tile == 1 && loop->rows.at(s).uses(statement.iterators[d]);
+      };
+      if (std::ranges::none_of(outside, fixes))
+        work = make(Op::Multiply, {work, cast(Type::F64, extentOf(box, d))});
+    }
+    return work;
+  }
+
+  Substitution iteratorsOf(size_t statement) const {
+    Substitution iterators = iteratorsFromLoops(schedule_, statement);
+    for (auto& entry : iterators) entry.second = entry.second.substitute(variables_);
+    return iterators;
+  }
+
+  Names variablesOf(const Path& path) {
+    Names names;
+    for (const Node* loop : path) names.push_back(memory_.variableFor(loop->name));
+    return names;
+  }
+
+  const Schedule& schedule_;
+  const Model& model_;
+  std::vector<Crossing> crossings_;
+  Program program_;
+  MemoryPlan memory_;
+  Substitution variables_;  ///< By the name of their loops.
+  Path path_;
+  std::vector<Packed> packed_;
+  std::map<std::string, MemoryPlan::Copy> copies_;  ///< Of the parallel loop being lowered.
+};
+
+}  // namespace
+
+Program lower(const Schedule& schedule) { return Lowering(schedule).run(); }
+
+std::vector<const Action*> actionsIn(const Item& item) {
+  if (item.action) return {&*item.action};
+  std::vector<const Action*> actions;
+  for (const Item& child : item.children)
+    std::ranges::copy(actionsIn(child), std::back_inserter(actions));
+  return actions;
+}
+
+}  // namespace lw

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/footprint.h"
+#include "codegen/scalar_text.h"
+#include "schedule/schedule.h"
+
+// A schedule with nothing left implicit: packs are loops, and temporaries have their memory. Every
+// name is a C identifier, and every subscript and domain is over the loops' variables.
+
+namespace lw {
+
+struct Storage {
+  enum class Place { Argument, Stack, Heap };
+  Place place = Place::Argument;
+  Type element = Type::F64;
+  Layout layout;
+  Affine size;             ///< In elements, unless it is an argument.
+  bool perThread = false;  ///< Used only inside a parallel loop, where each thread has its own.
+  bool isPack = false;     ///< Whole register tiles of it can be read, even past the domain's edge.
+};
+
+/// `if (guard) target = value`, at the points of `domain`.
+struct Action {
+  std::vector<std::string> loops;  ///< The variables of those around it.
+  Constraints domain;
+  Expr target, value;
+  std::optional<Expr> guard;
+  std::optional<Op> reduction;
+  /// How many loops are outside those across which the target may stay in registers.
+  std::optional<size_t> accumulatesFrom;
+};
+
+/// A thread's share of a reduction. `shared` and `own` are one element, at `counters`.
+struct Partial {
+  Op op = Op::Add;
+  std::vector<std::string> counters;
+  Box box;
+  Expr shared, own;
+};
+
+/// A loop, or an action at a leaf.
+struct Item {
+  std::optional<Action> action;
+  std::vector<Item> children;
+
+  std::string variable;
+  Mapping mapping = Mapping::Sequential;
+  bool collapsed = false;
+  int unrollFactor = 1;
+
+  Affine origin;  ///< A point loop runs from here for at most `length` iterations.
+  int64_t length = 0;
+
+  bool dynamic = false;
+  bool growing = false;            ///< Later iterations of a parallel loop have more work.
+  std::optional<Expr> workPerRun;  ///< Of a parallel loop that is entered many times.
+  std::vector<Partial> partials;
+
+  bool isPoint() const { return mapping == Mapping::Vector || mapping == Mapping::Unrolled; }
+};
+
+struct Program {
+  std::vector<Definition> definitions;  ///< Sizes and origins of storage; I64.
+  std::map<std::string, Storage> storage;
+  std::vector<Item> items;
+};
+
+/// The schedule must be legal.
+Program lower(const Schedule& schedule);
+
+/// Those at or below an item, in order.
+std::vector<const Action*> actionsIn(const Item& item);
+
+}  // namespace lw

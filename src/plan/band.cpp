@@ -1,0 +1,92 @@
+#include "plan/band.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lw {
+
+bool Band::Use::isContiguous(const std::string& loop) const {
+  const auto moves = [&](const Expr& subscript) { return subscript.index.uses(loop); };
+  return isUnitStride && std::ranges::count_if(expr.operands, moves) == 1 &&
+         expr.operands.back().index.coefficient(loop) == 1;
+}
+
+Step Band::step(std::string primitive, std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), model->statements[statements.front()].name);
+  return {std::move(primitive), std::move(arguments)};
+}
+
+bool Band::isStreamed(const Use& access) const {
+  return access.expr.operands.size() >= model->statements[access.statement].iterators.size();
+}
+
+bool Band::isLocal(const Use& access) const {
+  return model->buffers.at(access.expr.name).kind == Buffer::Kind::Temporary && isStreamed(access);
+}
+
+double Band::strideCost(const std::string& loop) const {
+  constexpr double kPerDimension = 100, kPerStore = 2;
+  double cost = 0;
+  for (const Use& access : accesses) {
+    const std::vector<Expr>& subscripts = access.expr.operands;
+    if (isLocal(access)) continue;
+    for (size_t d = 0; d < subscripts.size(); ++d)
+      cost += std::abs(subscripts[d].index.coefficient(loop)) *
+              std::pow(kPerDimension, subscripts.size() - 1 - d) *
+              (access.isTarget ? kPerStore : 1);
+  }
+  return cost;
+}
+
+int64_t lanesOf(const Band& band, const Target& target) {
+  int widest = 1;
+  for (const size_t s : band.statements)
+    widest = std::max(widest, widestBytes(band.model->statements[s].value));
+  return target.vectorBytes / widest;
+}
+
+bool hasVectorForm(const Band& band) {
+  const auto isScalarOnly = [](const Expr& e) {
+    if (loadsOf(e).empty()) return false;  // It is worked out once.
+    if (e.op == Op::Divide) return !isFloat(e.type);
+    return e.op == Op::Remainder || e.op == Op::Not || e.op >= Op::Less;
+  };
+  return std::ranges::none_of(band.statements, [&](size_t s) {
+    const Statement& statement = band.model->statements[s];
+    return statement.guard || anyOf(statement.value, isScalarOnly);
+  });
+}
+
+Band bandAt(const Schedule& schedule, const Path& path) {
+  const Node* loop = path.back();
+  Band band{schedule.model, {}, statementsIn(*loop)};
+  for (;; loop = loop->children.data()) {
+    band.loops.push_back(loop->name);
+    if (!holdsOneLoop(*loop)) break;
+  }
+  band.isLeaf = isInnermost(*loop);
+  for (const size_t s : band.statements) {
+    const Statement& statement = schedule.model->statements[s];
+    const Substitution iterators = iteratorsFromLoops(schedule, s);
+    for (const Expr& access : accessesOf(statement)) {
+      const Buffer& buffer = schedule.model->buffers.at(access.name);
+      const bool isUnitStride =
+          buffer.strides.empty() ||
+          (buffer.strides.back() == 1 && !(buffer.rowPointers && buffer.strides.size() == 1));
+      band.accesses.push_back(
+          {s, substitute(access, iterators), access == statement.target, isUnitStride});
+    }
+  }
+  return band;
+}
+
+std::vector<Band> bandsOf(const Schedule& schedule) {
+  std::vector<Band> bands;
+  forEachLoop(schedule, [&](const Path& path) {
+    if (path.size() == 1 || !holdsOneLoop(*path[path.size() - 2]))
+      bands.push_back(bandAt(schedule, path));
+  });
+  return bands;
+}
+
+}  // namespace lw

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schedule/schedule.h"
+#include "schedule/script.h"
+
+namespace lw {
+
+/// Perfectly nested loops, and what they hold. It stays meaningful while other loops change.
+struct Band {
+  /// An access, with its subscripts over the names of the loops.
+  struct Use {
+    size_t statement = 0;
+    Expr expr;
+    bool isTarget = false;
+    bool isUnitStride = true;  ///< Whether the last subscript counts elements.
+
+    bool movesAlong(const std::string& loop) const { return usesIndex(expr, loop); }
+    /// Whether that loop takes it from one element to the next in memory.
+    bool isContiguous(const std::string& loop) const;
+  };
+
+  std::shared_ptr<const Model> model;
+  std::vector<std::string> loops;  ///< Outermost first.
+  std::vector<size_t> statements;
+  std::vector<Use> accesses;
+  bool isLeaf = false;  ///< Whether the innermost loop holds only statements.
+
+  /// A step that names the band's first statement, and then `arguments`.
+  Step step(std::string primitive, std::vector<std::string> arguments) const;
+  /// Whether the statement touches another element of it in each instance.
+  bool isStreamed(const Use& access) const;
+  /// Whether it is a temporary that will live in a register.
+  bool isLocal(const Use& access) const;
+  /// Grows with the distance in memory from one iteration to the next.
+  double strideCost(const std::string& loop) const;
+};
+
+/// The most lanes that the band's statements can have.
+int64_t lanesOf(const Band& band, const Target& target);
+
+/// Whether the band's statements have a vector form, short of working lane by lane.
+bool hasVectorForm(const Band& band);
+
+/// The band that starts at the last loop of `path`.
+Band bandAt(const Schedule& schedule, const Path& path);
+
+/// All of them, outer ones first.
+std::vector<Band> bandsOf(const Schedule& schedule);
+
+}  // namespace lw

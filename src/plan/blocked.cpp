@@ -1,0 +1,235 @@
+#include <algorithm>
+#include <span>
+
+#include "plan/sketches.h"
+#include "schedule/primitives.h"
+
+namespace lw {
+namespace {
+
+/// The three loops of a band in which all that is read is reused. The target moves along `rows` and
+/// `columns`, the latter in its last subscript, and stays put along `terms`.
+struct Roles {
+  std::string rows, columns, terms;
+};
+
+std::optional<Roles> rolesIn(const Band& band) {
+  if (!band.isLeaf || band.statements.size() != 1 || !hasVectorForm(band)) return std::nullopt;
+  const Band::Use& target = band.accesses.front();
+  const auto reads = std::span(band.accesses).subspan(1);
+  std::vector<std::string> still = band.loops;
+  std::erase_if(still, [&](const std::string& loop) { return target.movesAlong(loop); });
+  const auto columns =
+      std::ranges::find_if(band.loops.rbegin(), band.loops.rend(), [&](auto& loop) {
+        return !target.expr.operands.empty() && target.expr.operands.back().index.uses(loop);
+      });
+  if (still.size() != 1 || columns == band.loops.rend()) return std::nullopt;
+
+  for (auto rows = band.loops.rbegin(); rows != band.loops.rend(); ++rows) {
+    if (rows == columns || *rows == still[0]) continue;
+    const auto followsOnly = [&](const std::string& one, const std::string& other) {
+      return std::ranges::any_of(reads, [&](const Band::Use& read) {
+        return read.movesAlong(still[0]) && read.movesAlong(one) && !read.movesAlong(other);
+      });
+    };
+    const auto followsBoth = [&](const Band::Use& read) {
+      return read.movesAlong(*rows) && read.movesAlong(*columns);
+    };
+    if (followsOnly(*rows, *columns) && followsOnly(*columns, *rows) &&
+        std::ranges::none_of(reads, followsBoth))
+      return Roles{*rows, *columns, still[0]};
+  }
+  return std::nullopt;
+}
+
+/// The largest parts of the statement that stay the same along the rows, or along the columns.
+struct Operands {
+  std::vector<std::string> ofRows, ofColumns;  ///< As a script spells them.
+};
+
+Operands operandsOf(const Draft& draft, const Band& band, const Roles& roles) {
+  const Statement& statement = draft.model().statements[band.statements[0]];
+  const Substitution iterators = iteratorsFromLoops(draft.schedule(), band.statements[0]);
+  Operands operands;
+  rewrite(statement.value, [&](const Expr& part) -> std::optional<Expr> {
+    const Expr moved = substitute(part, iterators);
+    const bool followsColumns = usesIndex(moved, roles.columns);
+    if (contains(part, statement.target) || (followsColumns && usesIndex(moved, roles.rows)))
+      return std::nullopt;
+    auto& words = followsColumns ? operands.ofColumns : operands.ofRows;
+    if (!loadsOf(part).empty() && std::ranges::count(words, wordFor(part)) == 0)
+      words.push_back(wordFor(part));
+    return part;
+  });
+  return operands;
+}
+
+int64_t roundUp(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
+
+/// The size, at most `limit` and a multiple of `step`, that cuts `extent` into near-equal tiles.
+int64_t evenTile(int64_t extent, int64_t limit, int64_t step, int64_t leastCount = 1) {
+  const int64_t count = std::max(leastCount, (extent + limit - 1) / limit);
+  return std::max(2 * step, roundUp((extent + count - 1) / count, step));
+}
+
+class BlockedSketch {
+ public:
+  BlockedSketch(Draft& draft, const Band& band, Roles roles)
+      : draft_(draft),
+        band_(band),
+        roles_(std::move(roles)),
+        operands_(operandsOf(draft, band, roles_)),
+        bytes_(bytesOf(band.accesses.front().expr.type)) {}
+
+  bool write() {
+    chooseRegisterTile();
+    // One side's panel is shared, and each thread takes blocks of the other side into its L2.
+    const bool blocksColumns = draft_.chooseWhether(band_, "block_columns", prefersColumnBlocks());
+    Side shared = rows_, blocked = columns_;
+    if (!blocksColumns) std::swap(shared, blocked);
+    const int64_t depth = chooseDepth(shared);
+    const int64_t block = chooseBlock(blocked, depth);
+    const int64_t panel = roundUp(draft_.isRandom() ? 3 * shared.tile : kPanel, shared.tile);
+
+    const std::string termTiles = tiles(roles_.terms, depth), blocks = tiles(blocked.loop, block);
+    std::vector<std::string> order = band_.loops;
+    std::erase_if(order, [&](const std::string& loop) {
+      return loop == roles_.rows || loop == roles_.columns || loop == roles_.terms;
+    });
+    order.insert(order.end(),
+                 {tiles(shared.loop, panel), termTiles, blocks, tiles(shared.loop, shared.tile),
+                  tiles(blocked.loop, blocked.tile), roles_.terms, roles_.rows, roles_.columns});
+    const auto number = [](int64_t value) { return std::to_string(value); };
+    Script steps = {band_.step("tile", {shared.loop, number(panel), number(shared.tile)}),
+                    band_.step("tile", {blocked.loop, number(block), number(blocked.tile)}),
+                    band_.step("tile", {roles_.terms, number(depth)}),
+                    band_.step("interchange", order),
+                    band_.step("unroll", {roles_.rows}),
+                    band_.step("vectorize", {roles_.columns}),
+                    band_.step("accumulate", {band_.accesses[0].expr.name, "at", roles_.terms})};
+    for (const std::string& word : shared.operands)
+      steps.push_back(band_.step("pack", {word, "at", termTiles}));
+    for (const std::string& word : blocked.operands)
+      steps.push_back(band_.step("pack", {word, "at", blocks}));
+    if (const int64_t factor = draft_.choose(band_, "unroll", {1, 2, 4}, 2); factor > 1)
+      steps.push_back(band_.step("unroll", {roles_.terms, number(factor)}));
+    if (!draft_.attempt(steps)) return false;
+
+    if (!draft_.mayFork(band_)) return true;
+    // Whole products in parallel need no shared panel, if there are enough of them.
+    const bool isBatch =
+        order.size() > kOwnLoops && draft_.extentOf(band_, order[0]) >= 4 * draft_.threads();
+    if (!isBatch || !draft_.attempt({band_.step("parallel", {order[0], "dynamic"})}))
+      draft_.attempt({band_.step("parallel", {blocks, "dynamic"})});
+    return true;
+  }
+
+ private:
+  static constexpr int64_t kPanel = 4096;
+  static constexpr size_t kOwnLoops = 8;
+
+  struct Side {
+    std::string loop;
+    int64_t tile = 0;  ///< Of the register tile.
+    std::vector<std::string> operands;
+  };
+
+  /// Cycles for each point of a step along the terms, on two FMA units and two load ports, with
+  /// what the edges waste.
+  double costOf(int64_t rows, int64_t vectors, int64_t lanes) const {
+    constexpr double kFmaLatency = 4, kLoopOverhead = 0.25, kPerLoad = 0.06;
+    const auto loads = static_cast<double>(rows + vectors);
+    const double cycles = std::max({rows * vectors / 2.0, loads / 2, kFmaLatency});
+    const auto padding = [&](const std::string& loop, int64_t tile) {
+      const int64_t extent = draft_.extentOf(band_, loop);
+      return draft_.knowsExtent(band_, loop) ? 1.0 * roundUp(extent, tile) / extent : 1;
+    };
+    return (cycles + kLoopOverhead + kPerLoad * loads) / (rows * vectors) *
+           padding(roles_.rows, rows) * padding(roles_.columns, vectors * lanes);
+  }
+
+  void chooseRegisterTile() {
+    const Target& target = draft_.target();
+    const int64_t lanes = lanesOf(band_, target);
+    const auto mostRows = [&](int64_t vectors) {
+      const int64_t operands = vectors * std::ssize(operands_.ofColumns) + 1 + !target.hasFma;
+      return std::clamp<int64_t>((target.vectorRegisters - operands) / vectors, 2, 12);
+    };
+    const auto bestRows = [&](int64_t vectors) {
+      int64_t best = 2;
+      for (int64_t rows = 3; rows <= mostRows(vectors); ++rows)
+        if (costOf(rows, vectors, lanes) < costOf(best, vectors, lanes)) best = rows;
+      return best;
+    };
+    const std::vector<int64_t> widths = {1, 2, 3, 4};
+    const int64_t vectors = draft_.choose(
+        band_, "vectors", widths,
+        std::ranges::min(widths, {}, [&](int64_t v) { return costOf(bestRows(v), v, lanes); }));
+    std::vector<int64_t> heights;
+    for (int64_t rows = 2; rows <= mostRows(vectors); ++rows) heights.push_back(rows);
+    rows_ = {roles_.rows, draft_.choose(band_, "rows", heights, bestRows(vectors)),
+             operands_.ofRows};
+    columns_ = {roles_.columns, vectors * lanes, operands_.ofColumns};
+  }
+
+  /// The threads need enough blocks to share.
+  bool prefersColumnBlocks() const {
+    return 2 * draft_.extentOf(band_, roles_.columns) >= draft_.extentOf(band_, roles_.rows);
+  }
+
+  /// A strip of the shared panel stays in L1 while the block streams past it.
+  int64_t chooseDepth(const Side& shared) {
+    if (draft_.isRandom()) return draft_.choose(band_, "depth", {2, 5, 16, 64}, 0);
+    const int64_t strip = shared.tile * bytes_ * std::ssize(shared.operands);
+    const int64_t limit = std::clamp<int64_t>(draft_.target().l1Bytes * 3 / 4 / strip, 128, 384);
+    const int64_t extent = draft_.extentOf(band_, roles_.terms);
+    const auto depthFor = [&](int64_t most) {
+      return draft_.knowsExtent(band_, roles_.terms) ? evenTile(extent, most, 8) : most;
+    };
+    std::vector<int64_t> depths;
+    for (const int64_t most : {96, 128, 192, 256, 384, 512, 768}) depths.push_back(depthFor(most));
+    return draft_.choose(band_, "depth", depths, depthFor(limit));
+  }
+
+  int64_t chooseBlock(const Side& blocked, int64_t depth) {
+    if (draft_.isRandom()) return blocked.tile * draft_.choose(band_, "block", {2, 3, 8}, 0);
+    const int64_t line = depth * bytes_ * std::ssize(blocked.operands);
+    const int64_t fitting = std::min<int64_t>(draft_.target().l2Bytes / 2 / line, 192);
+    const int64_t extent = draft_.extentOf(band_, blocked.loop);
+    const int64_t threads = draft_.mayFork(band_) ? draft_.threads() : 1;
+    std::vector<int64_t> counts;
+    const auto countFor = [&](int64_t most) {
+      if (!draft_.knowsExtent(band_, blocked.loop))
+        return std::max<int64_t>(2, most / blocked.tile);
+      const int64_t blocks = roundUp((extent + most - 1) / most, threads);
+      return evenTile(extent, most, blocked.tile, blocks) / blocked.tile;
+    };
+    for (const int64_t most : {48, 72, 96, 144, 192, 288, 384, 576})
+      counts.push_back(countFor(most));
+    return blocked.tile *
+           draft_.choose(band_, "block", counts, countFor(std::max<int64_t>(fitting, 1)));
+  }
+
+  Draft& draft_;
+  const Band& band_;
+  Roles roles_;
+  Operands operands_;
+  int64_t bytes_;
+  Side rows_, columns_;
+};
+
+}  // namespace
+
+bool suitsBlocking(const Band& band) { return rolesIn(band).has_value(); }
+
+bool sketchBlocked(Draft& draft, const Band& band) {
+  const std::optional<Roles> roles = rolesIn(band);
+  if (!roles) return false;
+  // A pack pays only if it is read many times.
+  constexpr int64_t kLeastReuse = 8;
+  const bool pays = std::min(draft.extentOf(band, roles->rows),
+                             draft.extentOf(band, roles->columns)) >= kLeastReuse;
+  return draft.chooseWhether(band, "blocked", pays) && BlockedSketch(draft, band, *roles).write();
+}
+
+}  // namespace lw

@@ -1,0 +1,86 @@
+#include "plan/draft.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "schedule/legality.h"
+#include "schedule/primitives.h"
+
+namespace lw {
+
+Draft::Draft(const Space& space, const Decisions& decisions, std::optional<uint64_t> seed)
+    : space_(space), decisions_(decisions), point_{{}, space.form.schedule} {
+  if (seed) random_.emplace(*seed);
+}
+
+bool Draft::attempt(const Script& steps) {
+  Schedule trial = point_.schedule;
+  try {
+    for (const Step& step : steps) applyStep(trial, step);
+    if (!faultsOf(trial).empty()) return false;
+  } catch (const ScriptError&) {
+    return false;
+  } catch (const Refusal&) {
+    return false;  // Past isl's quota; a simpler plan may still pass.
+  }
+  point_.schedule = std::move(trial);
+  point_.script.insert(point_.script.end(), steps.begin(), steps.end());
+  return true;
+}
+
+int64_t Draft::choose(const Band& band, const std::string& knob, std::vector<int64_t> options,
+                      int64_t seed) {
+  options.erase(std::unique(options.begin(), options.end()), options.end());
+  const std::string name = model().statements[band.statements.front()].name + "." + knob;
+  int64_t chosen = std::ranges::min(options, {}, [&](int64_t o) { return std::abs(o - seed); });
+  const auto decision = decisions_.find(name);
+  if (random_)
+    chosen = options[(*random_)() % options.size()];
+  else if (decision != decisions_.end() && std::ranges::count(options, decision->second) > 0)
+    chosen = decision->second;
+  if (options.size() > 1 && std::ranges::count(point_.knobs, name, &Knob::name) == 0)
+    point_.knobs.push_back({name, std::move(options), chosen});
+  return chosen;
+}
+
+bool Draft::chooseWhether(const Band& band, const std::string& knob, bool seed) {
+  // Most random points keep what the sketch would do, since that is the code that needs testing.
+  if (random_ && (*random_)() % 2 == 0 && seed) return true;
+  return choose(band, knob, {0, 1}, seed) != 0;
+}
+
+Extent Draft::measure(const Band& band, const std::string& loop) const {
+  const size_t s = band.statements.front();
+  const Path path = loopsAround(schedule(), s);
+  const Node& node = **std::ranges::find(path, loop, &Node::name);
+  Extent extent =
+      estimateExtent(model().statements[s], node.iteratorOf(s), space_.conditions.sizes);
+  extent.values = (extent.values + node.tile - 1) / node.tile;
+  return extent;
+}
+
+int64_t Draft::extentOf(const Band& band, const std::string& loop) const {
+  return measure(band, loop).values;
+}
+
+bool Draft::knowsExtent(const Band& band, const std::string& loop) const {
+  return measure(band, loop).isKnown;
+}
+
+bool Draft::mayFork(const Band& band) const {
+  return threads() > 1 &&
+         std::ranges::none_of(loopsAround(schedule(), band.statements.front()), &Node::isThreaded);
+}
+
+std::optional<int64_t> Draft::tileOf(const Band& band, const std::string& loop) const {
+  const Path path = loopsAround(schedule(), band.statements.front());
+  return tileLength(path, std::ranges::find(path, loop, &Node::name) - path.begin());
+}
+
+std::string tiles(const std::string& loop, int64_t size) {
+  return fmt::format("{}/{}", loop, size);
+}
+
+}  // namespace lw

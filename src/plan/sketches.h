@@ -1,0 +1,24 @@
+#pragma once
+
+#include "plan/draft.h"
+
+// A sketch writes steps for the loops that suit it. Each asks how values are reused, and none asks
+// what is being computed.
+
+namespace lw {
+
+/// Fuses neighbouring nests that walk the same array, so that it comes from memory once.
+void fuseStreams(Draft& draft);
+
+/// Spreads the first of `loops` that allows it over the threads, if there are any left.
+void forkLoops(Draft& draft, const Band& band, const std::vector<std::string>& loops);
+
+/// For a leaf in which every operand is reused across some loop: cache tiles, packs and a register
+/// tile. Returns false, with the draft unchanged, if the band does not suit it.
+bool sketchBlocked(Draft& draft, const Band& band);
+bool suitsBlocking(const Band& band);
+
+/// For any other leaf: a vector loop, jammed copies of the loop around it, and threads.
+void sketchStreaming(Draft& draft, const Band& band);
+
+}  // namespace lw

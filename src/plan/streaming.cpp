@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <functional>
+
+#include "plan/sketches.h"
+
+namespace lw {
+namespace {
+
+using Loops = std::vector<std::string>;
+
+/// A lone loop is cut into chunks of this many iterations for the threads.
+constexpr int64_t kChunk = 1024;
+
+class StreamingSketch {
+ public:
+  StreamingSketch(Draft& draft, const Band& band) : draft_(draft), band_(band) {
+    std::ranges::copy_if(band.accesses, std::back_inserter(accesses_),
+                         [&](const Band::Use& access) { return !band.isLocal(access); });
+  }
+
+  void write() {
+    const Loops candidates = vectorCandidates();
+    std::vector<int64_t> ranks(candidates.size() + 1);
+    for (size_t rank = 0; rank < ranks.size(); ++rank) ranks[rank] = rank;
+    for (size_t rank = draft_.choose(band_, "vector", ranks, 0); rank < candidates.size(); ++rank)
+      if (tryTile(candidates[rank], true, true) || tryTile(candidates[rank], true, false)) return;
+    // Where the terms must stay in order, several sums side by side still hide the latency.
+    const std::string& inner = band_.loops.back();
+    const bool sums = hasVectorForm(band_) && !targetsStillAlong(inner).empty();
+    if (!sums || !tryTile(inner, false, true)) forkLoops(draft_, band_, band_.loops);
+  }
+
+ private:
+  int countOf(const std::function<bool(const Band::Use&)>& test) const {
+    return std::ranges::count_if(accesses_, test);
+  }
+
+  /// Best first: no strided access, then contiguous stores, then the innermost.
+  Loops vectorCandidates() const {
+    const auto contiguous = [&](const std::string& loop, bool onlyTargets) {
+      return countOf([&](auto& a) { return a.isContiguous(loop) && (a.isTarget || !onlyTargets); });
+    };
+    const auto strided = [&](const std::string& loop) {
+      return countOf([&](auto& a) { return a.movesAlong(loop); }) - contiguous(loop, false);
+    };
+    Loops loops(band_.loops.rbegin(), band_.loops.rend());
+    std::erase_if(loops, [&](const std::string& loop) {
+      if (draft_.tileOf(band_, loop)) return true;
+      return !draft_.isRandom() &&
+             (!hasVectorForm(band_) || contiguous(loop, false) < std::max(strided(loop), 1) ||
+              draft_.extentOf(band_, loop) < lanesOf(band_, draft_.target()));
+    });
+    std::ranges::stable_sort(loops, {}, [&](const std::string& loop) {
+      return std::pair(strided(loop), contiguous(loop, true) == 0);
+    });
+    return loops;
+  }
+
+  std::vector<const Band::Use*> targetsStillAlong(const std::string& loop) const {
+    std::vector<const Band::Use*> targets;
+    for (const Band::Use& access : accesses_)
+      if (access.isTarget && !access.movesAlong(loop)) targets.push_back(&access);
+    return targets;
+  }
+
+  /// The loops across which the targets stay in registers while `inner` gives the lanes. That pays
+  /// unless it makes a stream jump from row to row.
+  Loops heldLoops(const std::string& inner) {
+    Loops held;
+    if (!targetsStillAlong(inner).empty()) return held;
+    for (const std::string& loop : band_.loops)
+      if (std::ssize(targetsStillAlong(loop)) == std::ssize(band_.statements) &&
+          !draft_.tileOf(band_, loop))
+        held.push_back(loop);
+    const bool streams = countOf([&](auto& a) { return band_.isStreamed(a); }) > 0;
+    if (!held.empty() && !draft_.chooseWhether(band_, "hold", !streams)) held.clear();
+    return held;
+  }
+
+  /// How many iterations of `outer` are worth running side by side along `inner`.
+  int64_t rowsWorthJamming(const std::string& outer, const std::string& inner) const {
+    const auto isTransposed = [&](auto& a) { return a.movesAlong(inner) && a.isContiguous(outer); };
+    const auto isShared = [&](auto& a) { return a.movesAlong(inner) && !a.movesAlong(outer); };
+    const auto hasNeighbour = [&](const Band::Use& a) {
+      const Expr next = substitute(a.expr, {{outer, Affine::of(outer) + 1}});
+      return next != a.expr && countOf([&](auto& b) { return b.expr == next; }) > 0;
+    };
+    if (countOf([&](auto& a) { return isTransposed(a) && !a.isContiguous(inner); }) > 0) return 8;
+    if (countOf(isShared) > 0) return 4;
+    return countOf(hasNeighbour) > 0 ? 2 : 1;
+  }
+
+  struct Jam {
+    std::string loop;
+    int64_t rows = 1;
+    bool isTiled = false;
+  };
+
+  Jam chooseJam(const std::string& inner, const Loops& held) {
+    Jam best;
+    for (const std::string& loop : band_.loops) {
+      if (const std::optional<int64_t> rows = draft_.tileOf(band_, loop))
+        return {loop, *rows, true};
+      if (loop == inner || std::ranges::count(held, loop) > 0) continue;
+      const int64_t rows = std::min(rowsWorthJamming(loop, inner), draft_.extentOf(band_, loop));
+      if (rows >= best.rows) best = {loop, rows};
+    }
+    if (!best.loop.empty()) best.rows = draft_.choose(band_, "jam", {1, 2, 3, 4, 6, 8}, best.rows);
+    return best;
+  }
+
+  /// Sums need about eight chains of additions to keep two FMA units busy.
+  int64_t chooseWidth(const std::string& inner, bool sums, int64_t rows) {
+    const int64_t lanes = draft_.isRandom() ? draft_.choose(band_, "lanes", {2, 4, 8, 16}, 0)
+                                            : lanesOf(band_, draft_.target());
+    const int64_t wanted = sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), 1) : 1;
+    const int64_t fitting = std::max<int64_t>(draft_.extentOf(band_, inner) / lanes / 4, 1);
+    return lanes * draft_.choose(band_, "vectors", {1, 2, 4}, std::min(wanted, fitting));
+  }
+
+  bool tryTile(const std::string& inner, bool vectorises, bool jams) {
+    const Loops held = vectorises ? heldLoops(inner) : Loops();
+    const Jam jam = jams ? chooseJam(inner, held) : Jam();
+    if (jams && jam.rows == 1) return false;
+    const auto sums = targetsStillAlong(held.empty() ? inner : held[0]);
+
+    Script steps;
+    Loops outer, carriers = held, points;
+    for (const std::string& loop : band_.loops) {
+      if (loop == jam.loop) {
+        points.push_back(loop);
+        if (jam.isTiled) continue;
+        steps.push_back(band_.step("tile", {loop, std::to_string(jam.rows)}));
+        outer.push_back(tiles(loop, jam.rows));
+      } else if (loop != inner && std::ranges::count(held, loop) == 0) {
+        outer.push_back(loop);
+      }
+    }
+    std::string along = inner;
+    if (vectorises) {
+      const int64_t width = chooseWidth(inner, !sums.empty(), jam.rows);
+      Loops arguments = {inner, std::to_string(width)};
+      if (outer.empty() && held.empty() && draft_.mayFork(band_)) {
+        const int64_t chunk = draft_.isRandom() ? 2 * width : kChunk;
+        arguments.insert(arguments.begin() + 1, std::to_string(chunk));
+        outer.push_back(tiles(inner, chunk));
+      }
+      steps.push_back(band_.step("tile", arguments));
+      along = tiles(inner, width);
+      points.push_back(inner);
+    }
+    (held.empty() ? carriers : outer).push_back(along);
+
+    Loops order = outer;
+    order.insert(order.end(), carriers.begin(), carriers.end());
+    order.insert(order.end(), points.begin(), points.end());
+    if (jams || inner != band_.loops.back()) steps.push_back(band_.step("interchange", order));
+    if (jams) steps.push_back(band_.step("unroll", {jam.loop}));
+    if (vectorises) steps.push_back(band_.step("vectorize", {inner}));
+    for (const Band::Use* sum : sums)
+      steps.push_back(
+          {"accumulate",
+           {draft_.model().statements[sum->statement].name, sum->expr.name, "at", carriers[0]}});
+    if (!draft_.attempt(steps)) return false;
+    forkLoops(draft_, band_, outer);
+    return true;
+  }
+
+  Draft& draft_;
+  const Band& band_;
+  std::vector<Band::Use> accesses_;  ///< Those that reach memory.
+};
+
+}  // namespace
+
+void sketchStreaming(Draft& draft, const Band& band) { StreamingSketch(draft, band).write(); }
+
+}  // namespace lw

@@ -1,0 +1,219 @@
+#include "schedule/legality.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/dependences.h"
+#include "analysis/sets.h"
+#include "schedule/crossing.h"
+#include "schedule/storage.h"
+
+namespace lw {
+namespace {
+
+constexpr int64_t kLargestRegisterTile = 2048;
+constexpr int64_t kMostUnrolledCopies = 256;
+constexpr double kLargestPack = 1 << 26;
+
+/// Whether `part` is evaluated whenever `expr` is.
+bool alwaysEvaluates(const Expr& expr, const Expr& part) {
+  if (expr == part) return true;
+  if (expr.op == Op::Select || expr.op == Op::And || expr.op == Op::Or)
+    return alwaysEvaluates(expr[0], part);
+  return std::ranges::any_of(expr.operands,
+                             [&](const Expr& operand) { return alwaysEvaluates(operand, part); });
+}
+
+class Checker {
+ public:
+  explicit Checker(const Schedule& schedule)
+      : schedule_(schedule), model_(*schedule.model), crossings_(crossingsOf(schedule)) {}
+
+  std::vector<std::string> run() && {
+    for (const Crossing& crossing : crossings_) checkOrder(crossing);
+    forEachLoop(schedule_, [&](const Path& path) {
+      const Node& loop = *path.back();
+      if (loop.isPoint()) checkPointLoop(path);
+      if (loop.mapping == Mapping::Parallel) checkParallel(path);
+      if (loop.collapsed) checkCollapsed(path);
+      for (const Pack& pack : loop.packs) checkPack(path, pack);
+      for (const std::string& buffer : loop.accumulators) checkAccumulator(path, buffer);
+    });
+    for (const auto& [name, buffer] : model_.buffers)
+      if (buffer.kind == Buffer::Kind::Temporary && !schedule_.expanded.contains(name))
+        checkStaysScalar(name);
+    return std::move(faults_);
+  }
+
+ private:
+  template <class... Arguments>
+  void fault(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    faults_.push_back(fmt::format(format, std::forward<Arguments>(arguments)...));
+  }
+
+  void breaks(const Crossing& crossing) {
+    fault("it breaks a dependence: {}", describe(model_, *crossing.dependence));
+  }
+
+  // No primitive changes the order of statements, so their numbers give their order in a body.
+  void checkOrder(const Crossing& crossing) {
+    const Dependence& dependence = *crossing.dependence;
+    if (dependence.reorderable) return;
+    // A vector statement loads for all lanes, then stores; then the next statement runs.
+    const bool holdsAcrossLanes =
+        dependence.source < dependence.sink ||
+        (dependence.source == dependence.sink && dependence.kind == Dependence::Kind::Anti);
+    for (size_t depth = 0; depth < crossing.loops.size(); ++depth) {
+      const Node& loop = *crossing.loops[depth];
+      const auto [forward, backward] = crossing.directions[depth];
+      const bool isUnordered =
+          loop.isThreaded() || (loop.mapping == Mapping::Vector && !holdsAcrossLanes);
+      if (backward || (forward && isUnordered)) return breaks(crossing);
+    }
+    if (crossing.tiedDepth == crossing.loops.size() && dependence.source > dependence.sink)
+      breaks(crossing);
+  }
+
+  void checkPointLoop(const Path& path) {
+    const Node& loop = *path.back();
+    const Node* tile = tileAround(path, path.size() - 1);
+    if (loop.tile != 1 || !tile)
+      return fault("loop {} must be the innermost loop of a tile to be written out", loop.name);
+    if (loop.mapping == Mapping::Vector && !isInnermost(loop))
+      fault("the vector loop {} must be innermost", loop.name);
+    if (!isInnermost(loop) && !(holdsOneLoop(loop) && loop.children[0].isPoint()))
+      fault("loop {} may hold only statements, or one unrolled or vector loop", loop.name);
+    if (loop.collapsed || !loop.packs.empty() || !loop.accumulators.empty())
+      fault("loop {} is written out, so nothing can be placed at it", loop.name);
+
+    double points = 1, copies = 1;
+    for (size_t depth = 0; depth < path.size(); ++depth) {
+      if (!path[depth]->isPoint()) continue;
+      const int64_t length = tileLength(path, depth).value_or(1);
+      points *= length;
+      // The lanes of a vector are a power of two.
+      copies *= path[depth]->mapping == Mapping::Vector ? length / (length & -length) : length;
+    }
+    if (points > kLargestRegisterTile || copies > kMostUnrolledCopies)
+      fault("the tile at loop {} is too large to write out", loop.name);
+  }
+
+  void checkParallel(const Path& path) {
+    const Node& loop = *path.back();
+    if (std::ranges::count(path, Mapping::Parallel, &Node::mapping) > 1)
+      fault("loop {} is inside another parallel loop; collapse them instead", loop.name);
+    for (const std::string& buffer : reducedBy(path, crossings_)) {
+      if (loop.dynamic)
+        fault(
+            "'{}' is reduced across loop {}, and dynamic would make its rounding differ from run "
+            "to run",
+            buffer, loop.name);
+      if (!isOnlyReduced(loop, buffer))
+        fault("'{}' is reduced across loop {}, which also uses it in another way", buffer,
+              loop.name);
+    }
+  }
+
+  bool isOnlyReduced(const Node& loop, const std::string& buffer) const {
+    std::set<std::optional<Op>> operators;
+    for (const size_t s : statementsIn(loop)) {
+      const Statement& statement = model_.statements[s];
+      for (const Expr& access : accessesOf(statement))
+        if (access.name == buffer)
+          operators.insert(access == statement.target ? statement.reduction : std::nullopt);
+    }
+    return operators.size() == 1 && operators.begin()->has_value();
+  }
+
+  void checkCollapsed(const Path& path) {
+    const Node* parent = path.size() > 1 ? path[path.size() - 2] : nullptr;
+    if (!parent || !parent->isThreaded() || !holdsOneLoop(*parent) || !parent->packs.empty())
+      fault("the collapsed loop {} must be all that a parallel loop holds", path.back()->name);
+  }
+
+  void checkPack(const Path& path, const Pack& pack) {
+    const Statement& statement = model_.statements[pack.statement];
+    const std::string text = toString(pack.value);
+    const std::vector<Expr> loads = loadsOf(pack.value);
+    if (statement.guard || !alwaysEvaluates(statement.value, pack.value))
+      return fault("{} is evaluated only under a condition", text);
+    if (std::ranges::count(loads, statement.target) > 0)
+      return fault("{} reads what {} writes", text, statement.name);
+    for (const Crossing& crossing : crossings_)
+      if (crossing.dependence->sink == pack.statement && crossing.isWithinIterationOf(path) &&
+          std::ranges::count(loads, crossing.dependence->sinkAccess) > 0)
+        return breaks(crossing);
+    for (const Expr& load : loads)
+      if (model_.buffers.at(load.name).kind == Buffer::Kind::Temporary &&
+          lifetimeOf(schedule_, load.name).loops.size() > path.size())
+        return fault("'{}' has no value yet at loop {}", load.name, path.back()->name);
+
+    const PackShape shape = shapeOf(schedule_, pack, path.size() - 1);
+    double elements = 1;
+    for (const size_t depth : shape.depths) {
+      const std::optional<int64_t> length = tileLength(shape.path, depth);
+      if (!length)
+        return fault("loop {} must be tiled to bound the pack of {}", shape.path[depth]->name,
+                     text);
+      elements *= *length;
+    }
+    if (elements > kLargestPack) return fault("the pack of {} is too large", text);
+    if (!projectsExactly(shape.uses, shape.repeats))
+      fault("the elements of {} that are used have gaps between them", text);
+  }
+
+  void checkAccumulator(const Path& path, const std::string& buffer) {
+    const std::string& at = path.back()->name;
+    std::vector<size_t> writers = statementsIn(*path.back());
+    std::erase_if(writers, [&](size_t s) { return model_.statements[s].target.name != buffer; });
+    if (writers.size() != 1 || model_.statements[writers[0]].guard)
+      return fault("one statement in loop {} must write '{}', with no condition", at, buffer);
+    const Statement& statement = model_.statements[writers[0]];
+
+    const Path around = loopsAround(schedule_, writers[0]);
+    std::vector<std::string> points;
+    for (size_t depth = path.size() - 1; depth < around.size(); ++depth) {
+      const Node& loop = *around[depth];
+      const std::string& iterator = loop.iteratorOf(writers[0]);
+      const bool moves = usesIndex(statement.target, iterator);
+      if (loop.isThreaded() || !loop.packs.empty() || !(isInnermost(loop) || holdsOneLoop(loop)))
+        return fault("the loops from {} inwards must be a serial, perfect nest with no pack", at);
+      if (depth >= path.size() && std::ranges::count(loop.accumulators, buffer) > 0)
+        return fault("'{}' is already in registers at loop {}", buffer, loop.name);
+      if (moves && !loop.isPoint())
+        return fault("{} moves along loop {}", toString(statement.target), loop.name);
+      if (!moves && loop.mapping == Mapping::Vector && !statement.reduction)
+        return fault("{} is not a reduction, so lanes cannot share it", toString(statement.target));
+      if (moves) points.push_back(iterator);
+    }
+    for (const Expr& subscript : statement.target.operands)
+      if (std::ranges::count_if(points, [&](auto& name) { return subscript.index.uses(name); }) > 1)
+        return fault("points of the tile share elements of {}", toString(statement.target));
+    for (const Crossing& crossing : crossings_)
+      if (crossing.dependence->sourceAccess.name == buffer && crossing.isWithinRunOf(path) &&
+          crossing.dependence->kind != Dependence::Kind::Output)
+        return breaks(crossing);
+  }
+
+  void checkStaysScalar(const std::string& temporary) {
+    const Lifetime lifetime = lifetimeOf(schedule_, temporary);
+    for (const Node* loop : lifetime.confinedBy) {
+      const Node* last = lifetime.loops.empty() ? nullptr : lifetime.loops.back();
+      const bool inRegisterTile = last && holdsOneLoop(*last) && last->children[0].isPoint();
+      if (!loop || (loop->tile > 1 && !inRegisterTile))
+        return fault("several values of '{0}' are alive at once; add 'expand {0}'", temporary);
+    }
+  }
+
+  const Schedule& schedule_;
+  const Model& model_;
+  std::vector<Crossing> crossings_;
+  std::vector<std::string> faults_;
+};
+
+}  // namespace
+
+std::vector<std::string> faultsOf(const Schedule& schedule) { return Checker(schedule).run(); }
+
+}  // namespace lw
