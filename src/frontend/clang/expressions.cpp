@@ -13,7 +13,7 @@ using llvm::isa;
 
 constexpr const char* kSideEffect = "an assignment or increment is part of a larger expression";
 
-std::string quoted(llvm::StringRef name) { return "'" + name.str() + "'"; }
+std::string inQuotes(llvm::StringRef name) { return "'" + name.str() + "'"; }
 
 Expr zero(Type type) { return isFloat(type) ? real(0, type) : integer(0, type); }
 
@@ -50,7 +50,7 @@ Type ExpressionLowering::storedType(clang::QualType type, const clang::Stmt* whe
                          type->isSignedIntegerOrEnumerationType());
   }
   throw refusal(
-      where, "the type " + quoted(type.getUnqualifiedType().getAsString()) + " is not supported");
+      where, "the type " + inQuotes(type.getUnqualifiedType().getAsString()) + " is not supported");
 }
 
 Type ExpressionLowering::valueType(const clang::Expr* expr) const {
@@ -80,7 +80,7 @@ Op ExpressionLowering::operatorOf(clang::BinaryOperatorKind kind, const clang::S
     default: break;
   }
   if (clang::BinaryOperator::isAssignmentOp(kind)) throw refusal(where, kSideEffect);
-  throw refusal(where, "the operator " + quoted(clang::BinaryOperator::getOpcodeStr(kind)) +
+  throw refusal(where, "the operator " + inQuotes(clang::BinaryOperator::getOpcodeStr(kind)) +
                            " is not supported within an expression");
 }
 
@@ -155,7 +155,7 @@ Expr ExpressionLowering::mathCall(const clang::CallExpr* invocation) {
   const std::string name = libraryNameOf(*callee);
   const std::optional<MathFunction> function = findMathFunction(name);
   const Refusal unknown =
-      refusal(invocation, "it calls " + quoted(callee->getNameAsString()) +
+      refusal(invocation, "it calls " + inQuotes(callee->getNameAsString()) +
                               ", which is not a supported function of the maths library");
   if (!function || function->type != valueType(invocation) ||
       function->arity != static_cast<int>(invocation->getNumArgs()))
@@ -191,7 +191,7 @@ Place ExpressionLowering::place(const clang::Expr* lvalue) {
     return pointee(operation->getSubExpr());
   if (const auto* invocation = dyn_cast<clang::CallExpr>(lvalue);
       invocation && invocation->getDirectCallee())
-    throw refusal(lvalue, "it calls " + quoted(invocation->getDirectCallee()->getNameAsString()));
+    throw refusal(lvalue, "it calls " + inQuotes(invocation->getDirectCallee()->getNameAsString()));
   throw refusal(lvalue, lvalue->HasSideEffects(syntax_.ast)
                             ? kSideEffect
                             : "this kind of object is not supported");
@@ -201,15 +201,15 @@ Place ExpressionLowering::variablePlace(const clang::DeclRefExpr* name) {
   const clang::VarDecl* variable = variableOf(name);
   const std::string path = name->getDecl()->getNameAsString();
   if (!variable || name->hasExplicitTemplateArgs() || !variable->getIdentifier())
-    throw refusal(name, quoted(path) + " is not a plain variable");
+    throw refusal(name, inQuotes(path) + " is not a plain variable");
   if (locals_.contains(variable) || pointers_.contains(variable))
-    throw refusal(name, "it takes the address of " + quoted(path));
+    throw refusal(name, "it takes the address of " + inQuotes(path));
   if (variable->getTLSKind() != clang::VarDecl::TLS_None)
-    throw refusal(name, quoted(path) + " is thread-local");
+    throw refusal(name, inQuotes(path) + " is thread-local");
   const clang::QualType type = variable->getType();
   if (variable->getStorageClass() == clang::SC_Register &&
       (!type->isScalarType() || variable->hasAttr<clang::AsmLabelAttr>()))
-    throw refusal(name, quoted(path) + " is a register variable");
+    throw refusal(name, inQuotes(path) + " is a register variable");
 
   std::string spelling;
   llvm::raw_string_ostream stream(spelling);
@@ -224,15 +224,15 @@ Place ExpressionLowering::memberPlace(const clang::MemberExpr* member) {
   const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl());
   const std::string name = member->getMemberDecl()->getNameAsString();
   if (!field || field->getType()->isReferenceType())
-    throw refusal(member, quoted(name) + " is not a plain member");
-  if (field->isBitField()) throw refusal(member, quoted(name) + " is a bit-field");
+    throw refusal(member, inQuotes(name) + " is not a plain member");
+  if (field->isBitField()) throw refusal(member, inQuotes(name) + " is a bit-field");
   if (!field->getType()->isIncompleteArrayType() &&
       syntax_.ast.getDeclAlign(field) < syntax_.ast.getTypeAlignInChars(field->getType()))
-    throw refusal(member, quoted(name) + " is a misaligned member of a packed struct");
+    throw refusal(member, inQuotes(name) + " is a misaligned member of a packed struct");
 
   Place result = member->isArrow() ? pointee(member->getBase()) : place(member->getBase());
   if (!result.rowTable.empty())
-    throw refusal(member, quoted(name) + " is reached through an array of pointers");
+    throw refusal(member, inQuotes(name) + " is reached through an array of pointers");
   if (result.record.empty() && result.hasSubscripts()) result.record = result.text;
   if (!name.empty()) {
     result.text += "." + name;
@@ -271,7 +271,8 @@ Place ExpressionLowering::pointee(const clang::Expr* pointer) {
     return place(operation->getSubExpr());
   if (const auto* invocation = dyn_cast<clang::CallExpr>(pointer);
       invocation && invocation->getDirectCallee())
-    throw refusal(pointer, "it calls " + quoted(invocation->getDirectCallee()->getNameAsString()));
+    throw refusal(pointer,
+                  "it calls " + inQuotes(invocation->getDirectCallee()->getNameAsString()));
   throw refusal(pointer, pointer->HasSideEffects(syntax_.ast)
                              ? "it changes a pointer"
                              : "this way of computing a pointer is not supported");
@@ -294,7 +295,7 @@ Place ExpressionLowering::followPointer(const clang::Expr* lvalue) {
     const Dimension row = holder.dimensions.back();
     holder.dimensions.pop_back();
     if (!holder.endsInDimension || holder.hasSubscripts() || type->isVariablyModifiedType())
-      throw refusal(lvalue, "the pointer " + quoted(holder.path) +
+      throw refusal(lvalue, "the pointer " + inQuotes(holder.path) +
                                 " varies, and is not from a plain table of rows");
     target.rowTable = holder.text;
     target.dimensions = {row};
@@ -305,7 +306,7 @@ Place ExpressionLowering::followPointer(const clang::Expr* lvalue) {
 Place ExpressionLowering::firstElement(Place place, clang::QualType element,
                                        const clang::Expr* where) const {
   if (!element->isObjectType() || (element->isIncompleteType() && !element->isArrayType()))
-    throw refusal(where, "it uses a pointer to " + quoted(element.getAsString()));
+    throw refusal(where, "it uses a pointer to " + inQuotes(element.getAsString()));
   const bool hasSize = !element->isIncompleteType() && element->isConstantSizeType();
   place.text += "[0]";
   place.dimensions.push_back(
@@ -321,7 +322,7 @@ Place ExpressionLowering::advance(const clang::Expr* pointer, Op direction,
                                   const clang::Expr* offset) {
   Place result = pointee(pointer);
   if (!result.endsInDimension)
-    throw refusal(pointer, "it indexes " + quoted(result.path) + ", which is not an array");
+    throw refusal(pointer, "it indexes " + inQuotes(result.path) + ", which is not an array");
   std::optional<Expr>& subscript = result.dimensions.back().subscript;
   if (!subscript && direction == Op::Add)
     subscript = value(offset);
