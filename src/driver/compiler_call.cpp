@@ -63,6 +63,7 @@ std::vector<Flag> preprocessorFlags(std::string_view list) {
     if (isOneOf(words.back(), {"-MD", "-MMD"})) words.emplace_back("-MF");
   }
   std::vector<Flag> flags;
+  flags.reserve(words.size());
   for (size_t at = 0; at < words.size(); ++at) flags.push_back(readFlag(words, at));
   return flags;
 }

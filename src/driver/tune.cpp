@@ -104,6 +104,18 @@ class Tuning {
     checkSucceeded(run({{"/bin/sh", "-c", *options_.build}}), "the build");
   }
 
+  /// make cannot know that the program depends on a schedules file that is new.
+  void rebuild() {
+    std::error_code notAFile;
+    const auto before = fs::last_write_time(program_[0], notAFile);
+    runBuild();
+    if (!notAFile && before == fs::last_write_time(program_[0], notAFile))
+      progress_.warn(
+          fmt::format("loopwright: the build did not change {}; unless it compiled the marked "
+                      "files again, force it to, as with `make -B`",
+                      program_[0]));
+  }
+
   void say(const std::string& text) { progress_.say("loopwright: " + text); }
 
  private:
@@ -141,7 +153,7 @@ void tuneCommand(const Options& options, const Words& command) {
   tuning.search();
   if (!options.build) return tuning.say("build the program again to use the new scripts");
   const Tuning::Times before = tuning.time("as it was built before");
-  tuning.runBuild();
+  tuning.rebuild();
   tuning.report(before, tuning.time("as tuned"));
 }
 

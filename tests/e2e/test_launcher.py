@@ -1,4 +1,4 @@
-"""`loopwright COMPILER ARGS...` does all that the compiler alone would, with the regions rewritten."""
+"""`loopwright COMPILER ARGS...` does what the compiler would, with the regions rewritten."""
 
 import os
 import signal

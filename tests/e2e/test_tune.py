@@ -91,6 +91,9 @@ def test_the_build_command_runs_before_and_after(work: Workspace) -> None:
     )
     assert work.read("log") == "built\nbuilt\n"
     assert "whole program: before" in done.stderr
+    assert "did not change" not in done.stderr
+    idle = work.tool("tune", "--budget", "1s", "--build", "true", "--", "./app")
+    assert "the build did not change ./app" in idle.stderr
     assert "the build" in work.tool("tune", "--build", "exit 7", "--", "./app", status=7).stderr
 
 
