@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "frontend/token_log.h"
 #include "frontend/words.h"
@@ -76,9 +77,9 @@ std::string rewriteSource(const MarkedSource& source, const std::string& prefix,
   for (const Replacement& replacement : source.replacements) edits.replace(replacement);
   for (const auto& [begin, end, name] : source.localIncludes)
     edits.replace({begin, end, fmt::format("\"{}{}\"", includePrefix, name)});
-  for (auto splice = splices.rbegin(); splice != splices.rend(); ++splice) {
-    edits.insert(source.regions[splice->region].end, splice->after);
-    edits.insert(source.regions[splice->region].begin, splice->before);
+  for (const Splice& splice : std::views::reverse(splices)) {
+    edits.insert(source.regions[splice.region].end, splice.after);
+    edits.insert(source.regions[splice.region].begin, splice.before);
   }
   return fmt::format("{}{}{}#line 1 {}\n{}", prefix, renameStatics(source, prefix),
                      counterMacro(source), stringLiteral(source.path), edits.applyTo(source.text));
