@@ -164,3 +164,38 @@ def test_row_pointers_holes_and_scalars_are_replayed(work: Workspace, compiler: 
     done = work.tool("tune", "--budget", "2s", "--", "./app", env={"LOOPWRIGHT_CAPTURE_MB": "16"})
     assert "dropped a script that c" not in done.stderr
     assert "threads=1" in keys(work)[0]
+
+
+# A compiler that spoils every candidate: it alone builds libraries without the survey.
+SABOTEUR = """
+    #!/bin/sh
+    for word; do
+      case $word in *.so.c)
+        grep -q lw_probe "$word" || sed -i "s/return kernel(arg/$FAULT; &/" "$word";;
+      esac
+    done
+    exec gcc "$@"
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "report"),
+    [
+        ("not C", "cannot be built"),
+        ("__builtin_trap()", "crashed"),
+        ("for (;;)", "hung"),
+        ("kernel(arg, 1)", "computes something else"),
+    ],
+)
+def test_faulty_candidates_are_dropped_and_reported(
+    work: Workspace, fault: str, report: str
+) -> None:
+    work.write("app.c", PRODUCT)
+    work.write("cc", SABOTEUR).chmod(0o755)
+    work.tool("./cc", *BUILD[1:])
+    done = work.tool("tune", "--budget", "4s", "--", "./app", "60", env={"FAULT": fault})
+    assert f"dropped a script that {report}" in done.stderr
+    assert "stays as written" in done.stderr
+
+    work.tool("--frozen", "./cc", *BUILD[1:])
+    assert work.profile("./app", "60")[0]["outcomes"]["no_script"] == 1
