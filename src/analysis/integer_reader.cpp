@@ -21,7 +21,39 @@ int64_t nearestResidue(const Expr& constant) {
   return static_cast<int64_t>(static_cast<uint64_t>(constant.bits) << unused) >> unused;
 }
 
+bool termsAreMultiples(const Affine& value, int64_t step) {
+  return std::ranges::all_of(value.terms,
+                             [&](const auto& term) { return term.second % step == 0; });
+}
+
+QuasiAffine scaled(QuasiAffine value, int64_t factor) {
+  value.rest = value.rest * factor;
+  value.factor = checkedMultiply(value.factor, factor);
+  return value;
+}
+
+std::optional<QuasiAffine> sumOf(QuasiAffine a, QuasiAffine b) {
+  if (a.factor == 0) std::swap(a, b);
+  if (b.factor != 0) return std::nullopt;
+  a.rest += b.rest;
+  return a;
+}
+
 }  // namespace
+
+bool QuasiAffine::isMultipleOf(int64_t step) const {
+  return termsAreMultiples(rest, step) && rest.constant % step == 0 && factor % step == 0;
+}
+
+std::optional<Affine> QuasiAffine::atLeast(int64_t least) const {
+  Affine slack = rest - least;
+  if (factor == 0) return slack;
+  const int64_t size = std::abs(factor);
+  if (!termsAreMultiples(slack, size)) return std::nullopt;
+  for (auto& term : slack.terms) term.second /= size;
+  slack.constant = floorDivide(slack.constant, size);
+  return slack * divisor + (factor > 0 ? dividend : divisor - 1 - dividend);
+}
 
 std::optional<Polynomial> IntegerReader::subscript(const Expr& expr) {
   return bytesOf(expr.type) == 8 ? modular(expr) : exact(expr);
@@ -31,6 +63,33 @@ std::optional<Affine> IntegerReader::affine(const Expr& expr) {
   const std::optional<Polynomial> value = exact(expr);
   if (!value || (*value - value->without(scope_.iterators)).degree() > 1) return std::nullopt;
   return linearise(model_, *value);
+}
+
+std::optional<QuasiAffine> IntegerReader::difference(const Expr& a, const Expr& b) {
+  const auto first = quasiAffine(a), second = quasiAffine(b);
+  if (!first || !second) return std::nullopt;
+  return sumOf(*first, scaled(*second, -1));
+}
+
+std::optional<QuasiAffine> IntegerReader::quasiAffine(const Expr& expr) {
+  if (const std::optional<Affine> value = affine(expr)) return QuasiAffine{*value};
+  if (keepsValue(expr)) return quasiAffine(expr[0]);
+  if (expr.op == Op::Divide && !isFloat(expr.type) && expr[1].op == Op::Constant &&
+      expr[1].bits > 0) {
+    const std::optional<Affine> dividend = affine(expr[0]);
+    if (!dividend) return std::nullopt;
+    mustFit_.emplace_back(*dividend, Type::U64);  // C rounds a negative one the other way.
+    return QuasiAffine{0, 1, *dividend, expr[1].bits};
+  }
+  if (isFloat(expr.type) || isUnsigned(expr.type) || model_.region.signedWraps) return std::nullopt;
+  if (expr.op == Op::Subtract) return difference(expr[0], expr[1]);
+  if (expr.op != Op::Add && expr.op != Op::Multiply) return std::nullopt;
+  auto a = quasiAffine(expr[0]), b = quasiAffine(expr[1]);
+  if (!a || !b) return std::nullopt;
+  if (expr.op == Op::Add) return sumOf(*a, *b);
+  if (a->factor == 0) std::swap(a, b);
+  if (b->factor != 0 || !b->rest.isConstant()) return std::nullopt;
+  return scaled(*a, b->rest.constant);
 }
 
 std::optional<std::vector<Affine>> IntegerReader::candidates(const Expr& expr, bool ofMaximum) {
@@ -162,7 +221,11 @@ std::optional<Polynomial> IntegerReader::invariant(const Expr& expr) {
 /// low + gap <= high
 std::optional<Constraints> IntegerReader::atMost(const Expr& low, const Expr& high, int64_t gap) {
   const auto lows = candidates(low, true), highs = candidates(high, false);
-  if (!lows || !highs) return std::nullopt;
+  if (!lows || !highs) {
+    const std::optional<QuasiAffine> room = difference(high, low);
+    const std::optional<Affine> bound = room ? room->atLeast(gap) : std::nullopt;
+    return bound ? std::optional(Constraints{*bound}) : std::nullopt;
+  }
   Constraints result;
   for (const Affine& a : *lows)
     for (const Affine& b : *highs) result.push_back(b - a - gap);

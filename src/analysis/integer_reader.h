@@ -18,6 +18,18 @@ struct Scope {
   std::map<std::string, Affine> counters;  ///< Each loop counter in terms of the iterators.
 };
 
+/// rest + factor * floor(dividend / divisor), as in the bound of `for (j = 0; j < i / 2; j++)`.
+struct QuasiAffine {
+  Affine rest;
+  int64_t factor = 0;
+  Affine dividend;
+  int64_t divisor = 1;
+
+  bool isMultipleOf(int64_t step) const;
+  /// The constraint under which the value is at least `least`, if there is one.
+  std::optional<Affine> atLeast(int64_t least) const;
+};
+
 /// Reads C's integer expressions as mathematical ones, over a scope's iterators and the model's
 /// parameters. Each function gives nothing where there is no such reading. A reading holds only
 /// if nothing wraps around: call assumeNoWrap() for the points at which it is used.
@@ -28,6 +40,8 @@ class IntegerReader {
   /// Linear in the iterators, and right modulo 2^64, as addresses are.
   std::optional<Polynomial> subscript(const Expr& expr);
   std::optional<Affine> affine(const Expr& expr);
+  /// a - b, where one of them may divide by a constant once.
+  std::optional<QuasiAffine> difference(const Expr& a, const Expr& b);
   /// The candidates of a maximum (or minimum) written with `?:`; one for any other expression.
   std::optional<std::vector<Affine>> candidates(const Expr& expr, bool ofMaximum);
   /// The points at which `expr` has the given truth, if they are convex.
@@ -40,6 +54,7 @@ class IntegerReader {
   std::optional<Polynomial> modular(const Expr& expr);
   std::optional<Polynomial> ring(const Expr& expr, bool exactly);
   std::optional<Polynomial> invariant(const Expr& expr);
+  std::optional<QuasiAffine> quasiAffine(const Expr& expr);
   std::optional<Constraints> atMost(const Expr& low, const Expr& high, int64_t gap);
   const Scalar* findParameter(const std::string& name) const;
 

@@ -13,13 +13,17 @@ namespace {
 std::optional<Constraints> untilEqual(Model& model, IntegerReader& reader, const Expr& condition,
                                       const Scope& outside, const std::string& iterator,
                                       const Affine& start) {
-  const auto a = reader.affine(condition[0]), b = reader.affine(condition[1]);
-  if (!a || !b) return std::nullopt;
-  const Affine distance = (*a - *b).coefficient(iterator) < 0 ? *a - *b : *b - *a;
-  if (distance.coefficient(iterator) != -1) return std::nullopt;
-  assumeFits(model, distance.substitute({{iterator, start}}), Type::U64, outside.domain,
+  auto distance = reader.difference(condition[0], condition[1]);
+  if (distance && distance->rest.coefficient(iterator) > 0)
+    distance = reader.difference(condition[1], condition[0]);
+  if (!distance || distance->dividend.uses(iterator)) return std::nullopt;
+  const int64_t step = -distance->rest.coefficient(iterator);
+  if (step == 0 || !distance->isMultipleOf(step)) return std::nullopt;
+  const std::optional<Affine> reaches = distance->atLeast(0), goesOn = distance->atLeast(1);
+  if (!reaches || !goesOn) return std::nullopt;
+  assumeFits(model, reaches->substitute({{iterator, start}}), Type::U64, outside.domain,
              outside.iterators);
-  return Constraints{distance - 1};
+  return Constraints{*goesOn};
 }
 
 /// The first iterator value, from the start on, that fails one of `limits`.

@@ -1,0 +1,159 @@
+#include <gmock/gmock.h>
+
+#include "analysis/dependences.h"
+#include "analysis/reductions.h"
+#include "common/nests.h"
+#include "schedule/apply.h"
+
+namespace lw {
+namespace {
+
+using testing::HasSubstr;
+
+const std::string kProduct = R"(
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) {
+      C[i][j] = 0;
+      for (int k = 0; k < p; k++) C[i][j] += A[i][k] * B[k][j];
+    })";
+const std::string kWavefront =
+    "for (int i = 1; i < n; i++) for (int j = 0; j < m; j++) A[i][j] = A[i - 1][j + 1];";
+const std::string kSum = "for (int i = 0; i < n; i++) s += x[i];";
+
+/// The loop tree that the script makes, or its error.
+std::string outcomeOf(const std::string& loops, const std::string& script,
+                      FpMode fp = FpMode::Reorder) {
+  Model model = buildModel(regionOf(loops), fp);
+  findReductions(model);
+  model.dependences = findDependences(model);
+  try {
+    return toString(
+        applyScript(sourceOrder(std::make_shared<const Model>(model)), parseScript(script)));
+  } catch (const ScriptError& error) {
+    return error.what();
+  }
+}
+
+TEST(Script, BuildsABlockedProduct) {
+  EXPECT_EQ(outcomeOf(kProduct, R"(
+    distribute S1 i
+    tile S1 i 96 6   # Two levels at once.
+    tile S1 j 8
+    tile S1 k 256
+    interchange S1 k/256 i/96 j/8 i/6 k i j
+    unroll S1 i
+    vectorize S1 j
+    accumulate S1 C at k
+    pack S1 A[i][k] at i/96
+    parallel S1 i/96 dynamic
+    parallel S0 i
+    collapse S0 i j
+    unroll S1 k 4)"),
+            R"(for i, parallel
+  for j, collapsed
+    S0: C[i][j] = 0
+for k/256
+  for i/96, parallel dynamic
+    pack A[i][k]
+    for j/8
+      for i/6
+        for k, unrolled by 4, C in registers
+          for i, unrolled
+            for j, vector
+              S1: C[i][j] += A[i][k] * B[k][j]
+)");
+}
+
+TEST(Script, FusionKeepsLoopNamesApart) {
+  EXPECT_EQ(outcomeOf(R"({ for (int j = 0; j < n; j++) x[j] = 0;
+                           for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) x[i] += y[j]; })",
+                      "fuse S0 j"),
+            "for j\n  S0: x[j] = 0\n  for j'\n    S1: x[i] += y[j]\n");
+}
+
+TEST(Legality, NamesTheStepAndTheDependence) {
+  EXPECT_EQ(outcomeOf(kWavefront, "tile S0 j 4\ninterchange S0 j/4 i\nunroll S0 j"),
+            "step 2, 'interchange S0 j/4 i': it breaks a dependence: "
+            "S0 reads A[i - 1][j + 1] after S0 writes A[i][j]");
+  EXPECT_THAT(outcomeOf(kWavefront, "parallel S0 i"), HasSubstr("breaks a dependence"));
+  EXPECT_THAT(outcomeOf(kWavefront, "parallel S0 j"), HasSubstr("for j, parallel"));
+}
+
+TEST(Legality, OnlyTheEndMustBeLegal) {
+  EXPECT_EQ(outcomeOf(kWavefront, "interchange S0 j i\ninterchange S0 i j"),
+            outcomeOf(kWavefront, ""));
+}
+
+TEST(Legality, DistributionAndFusionKeepTheOrderOfConflicts) {
+  EXPECT_THAT(
+      outcomeOf("for (int i = 1; i < n; i++) { x[i] = y[i - 1]; y[i] = 1; }", "distribute S1 i"),
+      HasSubstr("S0 reads y[i - 1] after S1 writes y[i]"));
+  EXPECT_THAT(outcomeOf("{ for (int i = 0; i < n; i++) x[i] = 1;"
+                        "  for (int i = 0; i < n; i++) y[i] = x[i + 1]; }",
+                        "fuse S0 i"),
+              HasSubstr("S1 reads x[i + 1] after S0 writes x[i]"));
+}
+
+TEST(Legality, LanesMayReadAheadButNotBehind) {
+  const std::string script = "tile S0 i 4\nvectorize S0 i";
+  EXPECT_THAT(outcomeOf("for (int i = 0; i < n; i++) x[i] = x[i + 1];", script),
+              HasSubstr("for i, vector"));
+  EXPECT_THAT(outcomeOf("for (int i = 1; i < n; i++) x[i] = x[i - 3];", script),
+              HasSubstr("breaks a dependence"));
+  EXPECT_THAT(outcomeOf("for (int i = 4; i < n; i++) x[i] = x[i - 4];", script),
+              HasSubstr("for i, vector"));
+}
+
+TEST(Legality, OnlyATrueReductionRunsInParallel) {
+  EXPECT_THAT(outcomeOf(kSum, "parallel S0 i"), HasSubstr("for i, parallel"));
+  EXPECT_THAT(outcomeOf(kSum, "parallel S0 i", FpMode::Strict), HasSubstr("breaks a dependence"));
+  EXPECT_THAT(outcomeOf(kSum, "parallel S0 i dynamic"), HasSubstr("from run to run"));
+  EXPECT_THAT(outcomeOf("for (int i = 0; i < n; i++) { s += x[i]; y[i] = s; }", "parallel S0 i"),
+              HasSubstr("breaks a dependence"));
+}
+
+TEST(Legality, APackMayNotMissAWrite) {
+  EXPECT_THAT(outcomeOf("for (int i = 1; i < n; i++) x[i] = x[i - 1];",
+                        "tile S0 i 8\npack S0 x[i-1] at i/8"),
+              HasSubstr("step 2, 'pack S0 x[i-1] at i/8': it breaks a dependence"));
+  EXPECT_THAT(outcomeOf("for (int i = 0; i < n; i++) x[i] = t[i] > 0 ? y[i] : 0;",
+                        "tile S0 i 8\npack S0 y[i] at i/8"),
+              HasSubstr("only under a condition"));
+  EXPECT_THAT(outcomeOf(kProduct, "pack S1 A[i][k] at i"), HasSubstr("loop k must be tiled"));
+}
+
+TEST(Legality, AnAccumulatorMayNotHideItsValue) {
+  EXPECT_THAT(outcomeOf("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) x[i] += x[j];",
+                        "accumulate S0 x at j"),
+              HasSubstr("breaks a dependence"));
+  EXPECT_THAT(outcomeOf(kSum, "accumulate S0 s at i"), HasSubstr("s in registers"));
+  EXPECT_THAT(outcomeOf(kWavefront, "accumulate S0 A at j"), HasSubstr("moves along loop j"));
+}
+
+TEST(Legality, ATemporaryIsSplitOnlyOnceExpanded) {
+  const std::string loops = "for (int i = 0; i < n; i++) { double u = x[i]; y[i] = u * u; }";
+  EXPECT_THAT(outcomeOf(loops, "distribute S1 i"), HasSubstr("add 'expand u'"));
+  EXPECT_THAT(outcomeOf(loops, "expand u\ndistribute S1 i"), HasSubstr("for i\n  S1"));
+}
+
+TEST(Script, ErrorsNameTheirCause) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"spin S0 i", "no primitive 'spin'"},
+      {"tile S7 i 4", "no statement S7"},
+      {"tile S1 q 4", "no loop q around S1, whose loops are: i j k"},
+      {"tile S1 i", "expected 'tile STATEMENT LOOP SIZE...'"},
+      {"tile S1 i 4x", "'4x' is not a number"},
+      {"tile S1 i 10 4", "does not divide"},
+      {"interchange S1 k j", "distribute it first"},
+      {"vectorize S1 k", "innermost loop of a tile"},
+      {"tile S1 k 4096\nunroll S1 k", "too large"},
+      {"collapse S1 i j", "all that a parallel loop holds"},
+      {"pack S1 Z[i] at i", "not a part of"},
+      {"expand C", "not a temporary"},
+  };
+  for (const auto& [script, cause] : cases)
+    EXPECT_THAT(outcomeOf(kProduct, script), HasSubstr(cause));
+}
+
+}  // namespace
+}  // namespace lw
