@@ -61,6 +61,8 @@ Box hullOf(const std::vector<Box>& boxes) {
   for (const Box& box : boxes)
     if (std::ranges::count(tests, box.isOccupied) == 0) tests.push_back(box.isOccupied);
   const auto extreme = [&](Op op, std::vector<Expr> Box::* side, size_t d, int64_t ifEmpty) {
+    const auto agrees = [&](const Box& box) { return (box.*side)[d] == (boxes[0].*side)[d]; };
+    if (std::ranges::all_of(boxes, agrees)) return (boxes[0].*side)[d];
     std::vector<Expr> ends;
     for (const Box& box : boxes) {
       Expr end = (box.*side)[d];
@@ -77,12 +79,15 @@ Box hullOf(const std::vector<Box>& boxes) {
   return hull;
 }
 
+Expr countFrom(const Expr& first, const Expr& last) {
+  if (first.op == Op::Index && last.op == Op::Index) return indexOf(last.index - first.index + 1);
+  return make(Op::Add,
+              {first == indexOf(0) ? last : make(Op::Subtract, {last, first}), indexOf(1)});
+}
+
 Expr extentOf(const Box& box, size_t dimension) {
-  const Expr &first = box.first[dimension], &last = box.last[dimension];
-  const Expr extent = first.op == Op::Index && last.op == Op::Index
-                          ? indexOf(last.index - first.index + 1)
-                          : make(Op::Add, {make(Op::Subtract, {last, first}), indexOf(1)});
-  return make(Op::Select, {box.isOccupied, extent, indexOf(0)});
+  return make(Op::Select,
+              {box.isOccupied, countFrom(box.first[dimension], box.last[dimension]), indexOf(0)});
 }
 
 Box iterationBox(const Statement& statement) {

@@ -25,6 +25,9 @@ Box boxAround(const std::vector<Affine>& subscripts, const Constraints& domain,
 /// The box around some boxes of one rank; there is at least one.
 Box hullOf(const std::vector<Box>& boxes);
 
+/// last - first + 1
+Expr countFrom(const Expr& first, const Expr& last);
+
 /// The number of values along one side; zero if the box is empty.
 Expr extentOf(const Box& box, size_t dimension);
 

@@ -25,8 +25,22 @@ std::set<std::string> wordsIn(const std::string& text) {
   return words;
 }
 
-bool isWrittenOut(const Item& item) {
-  return item.isPoint() || (!item.action && std::ranges::all_of(item.children, isWrittenOut));
+/// Whether every action at or below the item is inside a loop that passes the test.
+bool isCoveredBy(const Item& item, bool (*test)(const Item&)) {
+  return test(item) || (!item.action && std::ranges::all_of(item.children, [&](const Item& child) {
+           return isCoveredBy(child, test);
+         }));
+}
+
+/// Options that keep gcc from spending its time on loops that only fork, or only finish a tile.
+std::string_view restraintFor(const std::vector<Item>& items) {
+  const auto allIn = [&](bool (*test)(const Item&)) {
+    return std::ranges::all_of(items, [&](const Item& item) { return isCoveredBy(item, test); });
+  };
+  if (allIn([](const Item& loop) { return loop.mapping == Mapping::Parallel; })) return R"(, "O1")";
+  if (allIn([](const Item& loop) { return loop.isPoint(); }))
+    return R"(, "no-tree-vectorize", "no-peel-loops", "no-unswitch-loops", "no-split-loops")";
+  return "";
 }
 
 class FunctionWriter {
@@ -70,13 +84,9 @@ class FunctionWriter {
     std::vector<std::string> declarations;
     for (const auto& [type, parameter] : parameters) declarations.push_back(type + " " + parameter);
     if (declarations.empty()) declarations.emplace_back("void");
-    // Where the only plain loops are the edges of tiles, gcc would spend its time on them.
-    const bool hasOnlyEdges = std::ranges::all_of(items, isWrittenOut);
-    definitions_ += fmt::format(
-        "LW_LOOPS(\"fp-contract={}\"{})\nvoid {}({}) {}\n",
-        options_.fp == FpMode::Strict ? "off" : "fast",
-        hasOnlyEdges ? ", \"no-tree-vectorize\", \"no-peel-loops\", \"no-unswitch-loops\"" : "",
-        name, fmt::join(declarations, ", "), body.text());
+    definitions_ += fmt::format("LW_LOOPS(\"fp-contract={}\"{})\nvoid {}({}) {}\n",
+                                options_.fp == FpMode::Strict ? "off" : "fast", restraintFor(items),
+                                name, fmt::join(declarations, ", "), body.text());
     return parameters;
   }
 
@@ -115,8 +125,7 @@ class FunctionWriter {
   }
 
   std::string countOf(const Range& range) const {
-    return fmt::format("lw_max({} - {} + 1, 0)", text_.operand(range.last),
-                       text_.operand(range.first));
+    return text_(make(Op::Max, {countFrom(range.first, range.last), indexOf(0)}));
   }
 
   void writeParallel(Code& code, const Item& loop, const Constraints& context) {

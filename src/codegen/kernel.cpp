@@ -80,7 +80,7 @@ std::string printKernel(const Schedule& schedule, const Target& target, const st
   const Model& model = *schedule.model;
   const Program program = lower(schedule);
   Code entry;
-  entry.open("static int {}(lw_value *lw_arg, int lw_threads)", name);
+  entry.open("LW_PLAIN int {}(lw_value *lw_arg, int lw_threads)", name);
   std::vector<Local> locals = declareParameters(entry, model);
   locals.push_back({"int", "lw_threads"});
   declareArguments(entry, model, program, locals);

@@ -172,7 +172,7 @@ class Lowering {
     partial.box = hullOf(boxes);
     Expr element = load(buffer, model_.buffers.at(buffer).element, {});
     for (size_t d = 0; d < partial.box.first.size(); ++d) {
-      partial.counters.push_back(fmt::format("lw_at{}", d));
+      partial.counters.push_back(fmt::format("lw_e{}", d));
       element.operands.push_back(indexOf(Affine::of(partial.counters.back())));
     }
     partial.shared = memory_.contract(element);

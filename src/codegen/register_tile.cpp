@@ -13,6 +13,7 @@ namespace {
 /// Where the results of a tile wait while those inside the domain are picked out.
 const std::string kScratch = "lw_tile";
 constexpr int kCacheLine = 64;
+constexpr int kMostGatheredRows = 12;
 
 int lanesOf(const TileBlock& block, const Target& target) {
   if (block.points.empty() || block.points.back()->mapping != Mapping::Vector) return 1;
@@ -37,7 +38,10 @@ class TileWriter {
         program_(program),
         plain_(plain),
         code_(plain.code),
-        vector_{plain.text, lanesOf(block, target)} {
+        text_(plain.text),
+        vector_{text_, lanesOf(block, target)} {
+    // The copies of a body then differ only by constants, which halves the time to compile them.
+    text_.nameOffset = [this](const std::string& offset) { return code_.nameFor(offset); };
     for (const Item* point : block.points) addCopiesAlong(*point);
     for (const Action* action : block.actions)
       if (action->accumulatesFrom) addRegisters(*action);
@@ -47,7 +51,7 @@ class TileWriter {
     if (block_.carriers.empty()) return writeOnce(context);
     const auto& [loop, range] = block_.carriers[0];
     const size_t braces = plain_.openGuard(range.guard);
-    const std::string first = plain_.text(range.first), last = plain_.text(range.last);
+    const std::string first = text_(range.first), last = text_(range.last);
     if (block_.whole.empty() && accumulators_.empty()) {
       writeWholeTiles(first, last, context);
       return code_.close(braces);
@@ -61,8 +65,8 @@ class TileWriter {
     to.push_back(indexOf(Affine::of("lw_final")));
     code_.open("");
     code_.line("const long lw_first = {}, lw_final = {};", first, last);
-    code_.line("long lw_from = {}, lw_to = {};", plain_.text(chain(Op::Max, from)),
-               plain_.text(chain(Op::Min, to)));
+    code_.line("long lw_from = {}, lw_to = {};", text_(chain(Op::Max, from)),
+               text_(chain(Op::Min, to)));
     const Constraints fixed = notNaming(block_.whole, loop->variable);
     code_.open("if (lw_from <= lw_to{})", fixed.empty() ? "" : " && " + conditionText(fixed));
     if (hasHead) writePartialTiles("lw_first", "lw_from - 1");
@@ -167,7 +171,23 @@ class TileWriter {
     storeAccumulators(context);
   }
 
+  /// A pack whose source lies across the lanes is copied an element at a time in any case, and with
+  /// a pointer for each lane there would be too few registers.
+  bool isWideGather() const {
+    const Action& action = *block_.actions[0];
+    const auto isGathered = [&](const Expr& load) {
+      const Expr lanes = substitute(load, copies_[0]);
+      return vector_.varies(lanes) && !vector_.isContiguous(lanes);
+    };
+    return program_.storage.at(action.target.name).isPack &&
+           std::ssize(copies_) * vector_.lanes > kMostGatheredRows &&
+           std::ranges::any_of(loadsOf(action.value), isGathered);
+  }
+
   void writeTile() {
+    if (const Action& copy = *block_.actions[0]; isWideGather())
+      return plain_.write(nestOver(block_.points, {.target = copy.target, .value = copy.value}),
+                          {});
     for (size_t c = 0; c < copies_.size(); ++c) {
       for (const Action* action : block_.actions) {
         Action copy{.target = substitute(action->target, copies_[c]),
@@ -192,10 +212,10 @@ class TileWriter {
       for (int lane = 0; lane < vector_.lanes; ++lane) {
         Action one{.target = vector_.lane(target, lane), .value = vector_.lane(action.value, lane)};
         if (action.guard) one.guard = vector_.lane(*action.guard, lane);
-        plain_.writeAction(one);
+        PlainLoops{code_, text_}.writeAction(one);
       }
     } else if (action.guard) {
-      plain_.writeAction(action);
+      PlainLoops{code_, text_}.writeAction(action);
     } else {
       assign(target, action.value);
     }
@@ -203,15 +223,14 @@ class TileWriter {
 
   void assign(const Expr& target, const Expr& value) {
     if (!vector_.varies(target)) {
-      code_.line("{} = {};", target.op == Op::Load ? plain_.text(target) : target.name,
-                 plain_.text(value));
+      code_.line("{} = {};", target.op == Op::Load ? text_(target) : target.name, text_(value));
     } else if (target.op == Op::Variable || vector_.isContiguous(target)) {
       code_.line("{} = {};", vector_(target), vector_(value));
     } else {
       code_.open("");
       code_.line("const {} lw_lanes = {};", vector_.typeName(target.type), vector_(value));
       for (int lane = 0; lane < vector_.lanes; ++lane)
-        code_.line("{} = lw_lanes[{}];", plain_.text(vector_.lane(target, lane)), lane);
+        code_.line("{} = lw_lanes[{}];", text_(vector_.lane(target, lane)), lane);
       code_.close();
     }
   }
@@ -220,12 +239,16 @@ class TileWriter {
   void loadAccumulators(const Constraints& context) {
     for (const auto& [action, copy, element, registers] : accumulators_) {
       for (const Expr& held : registers) {
-        code_.line("{} {};", vector_.lanes > 1 ? vector_.typeName(held.type) : cName(held.type),
-                   held.name);
-        if (action->reduction) assign(held, identityOf(*action->reduction, held.type));
+        std::string start;
+        if (action->reduction) {
+          const Expr identity = identityOf(*action->reduction, held.type);
+          start = " = " + (vector_.lanes > 1 ? vector_(identity) : text_(identity));
+        }
+        code_.line("{} {}{};", vector_.lanes > 1 ? vector_.typeName(held.type) : cName(held.type),
+                   held.name, start);
       }
       if (action->reduction && vector_.varies(element) && isWorthPrefetching(element))
-        code_.line("__builtin_prefetch(&{}, 1);", plain_.text(vector_.lane(element, 0)));
+        code_.line("__builtin_prefetch(&{}, 1);", text_(vector_.lane(element, 0)));
     }
     const auto loadFrom = [&](const auto& place) {
       for (const Accumulator& accumulator : accumulators_)
@@ -307,6 +330,7 @@ class TileWriter {
   const Program& program_;
   const PlainLoops& plain_;
   Code& code_;
+  ScalarText text_;
   VectorText vector_;
   std::vector<Substitution> copies_ = {{}};  ///< The points' values in each copy of the body.
   std::vector<Accumulator> accumulators_;

@@ -103,6 +103,11 @@ std::string ScalarText::element(const Expr& load) const {
     else
       terms.push_back(operand(cast(Type::I64, subscript)) + " * " + operand(indexOf(stride)));
   }
+  if (nameOffset && terms.size() + rest.terms.size() > 1) {
+    if (!rest.isConstant()) terms.push_back(toString(rest - rest.constant));
+    rest = Affine::of(nameOffset(fmt::to_string(fmt::join(terms, " + ")))) + rest.constant;
+    terms.clear();
+  }
   if (terms.empty() || rest != 0) terms.push_back(toString(rest));
   return fmt::format("{}[{}]", base, fmt::join(terms, " + "));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct ScalarText {
   /// Whether signed arithmetic wraps. A sum that is regrouped may overflow where the source did
   /// not.
   bool wraps = true;
+  /// If set, turns the part of an element's offset that is not constant into a name.
+  std::function<std::string(const std::string&)> nameOffset;
 
   std::string operator()(const Expr& expr) const;
   /// In parentheses, where an operator could split it.

@@ -19,8 +19,9 @@ void writeWork(Code& code, const Model& model) {
     const Box box = iterationBox({.iterators = key.second, .domain = key.first});
     std::vector<Expr> factors = {real(count, Type::F64)};
     for (size_t d = 0; d < box.first.size(); ++d)
-      factors.push_back(cast(Type::F64, extentOf(box, d)));
-    code.line("lw_result->work += {};", ScalarText()(chain(Op::Multiply, factors)));
+      factors.push_back(cast(Type::F64, countFrom(box.first[d], box.last[d])));
+    code.line("if ({}) lw_result->work += {};", ScalarText()(box.isOccupied),
+              ScalarText()(chain(Op::Multiply, factors)));
   }
 }
 
@@ -51,7 +52,7 @@ void writeArray(Code& code, const Model& model, size_t number) {
 std::string printSurvey(const Model& model, const std::string& name) {
   const Region& region = model.region;
   Code code;
-  code.open("static int {}(const lw_value *lw_arg, lw_survey *lw_result)", name);
+  code.open("LW_PLAIN int {}(const lw_value *lw_arg, lw_survey *lw_result)", name);
   declareParameters(code, model);
   writeWork(code, model);
   for (const Expr& assumption : model.assumptions)

@@ -111,7 +111,10 @@ class BlockedSketch {
       steps.push_back(band_.step("pack", {word, "at", termTiles}));
     for (const std::string& word : blocked.operands)
       steps.push_back(band_.step("pack", {word, "at", blocks}));
-    if (const int64_t factor = draft_.choose(band_, "unroll", {1, 2, 4}, 2); factor > 1)
+    if (const int64_t factor = draft_.choose(
+            band_, "unroll", {1, 2, 4},
+            rows_.tile * columns_.tile > 16 * lanesOf(band_, draft_.target()) ? 2 : 4);
+        factor > 1)
       steps.push_back(band_.step("unroll", {roles_.terms, number(factor)}));
     if (!draft_.attempt(steps)) return false;
 

@@ -20,8 +20,8 @@ LW_INLINE int lw_is_injective(const lw_side* sides, int rank) {
 }
 
 // Returns 0 if the box is beyond any address, or is written and folds onto itself.
-LW_INLINE int lw_add_box(lw_survey* survey, int slot, long row, const void* base, long size,
-                         const lw_side* sides, int rank, int flags) {
+LW_PLAIN int lw_add_box(lw_survey* survey, int slot, long row, const void* base, long size,
+                        const lw_side* sides, int rank, int flags) {
   long least = 0, most = 0, a, b;
   int d;
   for (d = 0; d < rank; ++d) {

@@ -8,7 +8,7 @@ typedef struct {
   long start;
 } lw_call;
 
-LW_COLD int lw_read_mode(void) {
+LW_RARE int lw_read_mode(void) {
   const char* folder = lw_getenv("LOOPWRIGHT_OBSERVE");
   const int mode = LW_MODE_KNOWN | (lw_setting("LOOPWRIGHT_OFF") ? LW_MODE_OFF : 0) |
                    (folder && *folder ? LW_MODE_OBSERVED : 0);
@@ -24,8 +24,7 @@ LW_COLD int lw_guard(const lw_region* region, const lw_value* arg, lw_survey* su
 
 // Runs a kernel if one may and should run, and returns whether it did. `arg` is null if the call
 // site's own test failed.
-static __attribute__((noinline, unused)) int lw_enter(const lw_region* region, lw_value* arg,
-                                                      lw_call* call) {
+LW_PLAIN int lw_enter(const lw_region* region, lw_value* arg, lw_call* call) {
   const int saved = LW_ERRNO;
   int outcome, mode = __atomic_load_n(&lw_mode, __ATOMIC_RELAXED);
   lw_survey survey;

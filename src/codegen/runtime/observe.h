@@ -3,20 +3,20 @@
 
 enum { LW_PAGE = 4096 };
 
-LW_COLD long lw_nanoseconds(void) {
+LW_RARE long lw_nanoseconds(void) {
   long time[2];
   lw_clock_gettime(LW_MONOTONIC, time);
   return time[0] * 1000000000 + time[1];
 }
 
 // The positive number in an environment variable, or 0.
-LW_COLD long lw_setting(const char* name) {
+LW_RARE long lw_setting(const char* name) {
   const char* text = lw_getenv(name);
   const long value = text ? lw_strtol(text, 0, 10) : 0;
   return value > 0 ? value : 0;
 }
 
-LW_COLD int lw_open_record(const lw_region* region, const char* kind, int size_class) {
+LW_RARE int lw_open_record(const lw_region* region, const char* kind, int size_class) {
   const char* folder = lw_getenv("LOOPWRIGHT_OBSERVE");
   char path[1024];
   if (!folder || lw_snprintf(path, sizeof path, size_class < 0 ? "%s/%s.%s" : "%s/%s.%s%d", folder,
@@ -26,7 +26,7 @@ LW_COLD int lw_open_record(const lw_region* region, const char* kind, int size_c
 }
 
 // Every process writes the same descriptor and maps the same counters, so they need no lock.
-LW_COLD lw_tally* lw_map_tallies(const lw_region* region) {
+LW_RARE lw_tally* lw_map_tallies(const lw_region* region) {
   const unsigned long size =
       LW_SIZE_CLASSES * (sizeof(lw_tally) + (unsigned long)region->slots * sizeof(lw_value));
   void* memory = 0;
@@ -46,7 +46,7 @@ LW_COLD lw_tally* lw_map_tallies(const lw_region* region) {
 
 // Copies from `begin` up to `end` or to the first unreadable page, and returns how far it came, or
 // 0 on failure. The kernel reads the memory, so a hole gives an error and not a signal.
-LW_COLD unsigned long lw_write_readable(int file, long offset, unsigned long begin,
+LW_RARE unsigned long lw_write_readable(int file, long offset, unsigned long begin,
                                         unsigned long end) {
   unsigned long size = end - begin;
   while (begin < end) {
@@ -69,7 +69,7 @@ LW_COLD unsigned long lw_write_readable(int file, long offset, unsigned long beg
 }
 
 // Writes the readable parts of the sorted ranges, each byte once, and returns a capture's status.
-LW_COLD int lw_write_pieces(int file, long offset, const lw_survey* survey, long limit,
+LW_RARE int lw_write_pieces(int file, long offset, const lw_survey* survey, long limit,
                             long* pieces) {
   lw_piece piece = {0, 0};
   long i, holes = 0;
@@ -97,7 +97,7 @@ LW_COLD int lw_write_pieces(int file, long offset, const lw_survey* survey, long
   return LW_CAPTURE_COMPLETE;
 }
 
-LW_COLD void lw_capture(const lw_region* region, const lw_value* arg, lw_survey* survey,
+LW_RARE void lw_capture(const lw_region* region, const lw_value* arg, lw_survey* survey,
                         long limit) {
   lw_capture_header header = {LW_FORMAT_VERSION, LW_CAPTURE_UNFINISHED, 0, 0, 0, 0, 0};
   const long begin = (long)sizeof header + region->slots * (long)sizeof *arg;
@@ -118,7 +118,7 @@ LW_COLD void lw_capture(const lw_region* region, const lw_value* arg, lw_survey*
 
 // Returns the call's tally, if there is one. Notes the first call of each size class, and captures
 // the first that passed the guard.
-LW_COLD lw_tally* lw_observe(const lw_region* region, const lw_value* arg, lw_survey* survey,
+LW_RARE lw_tally* lw_observe(const lw_region* region, const lw_value* arg, lw_survey* survey,
                              int passed) {
   const int size_class = lw_size_class(survey->work);
   lw_tally *tally, *tallies = __atomic_load_n(region->tallies, __ATOMIC_ACQUIRE);

@@ -4,7 +4,15 @@
 // A symbol binds to the program's own `static double open[N]` if there is one, so functions whose
 // names are everyday words (open, close, write, free) are reached in roundabout ways.
 
-#define LW_COLD static __attribute__((cold, noinline, unused))
+// Only loops are worth the compiler's full effort, which would double the time that it spends here.
+#ifdef __clang__
+#define LW_EFFORT(level)
+#else
+#define LW_EFFORT(level) optimize(level),
+#endif
+#define LW_PLAIN static __attribute__((LW_EFFORT("O1") noinline, unused))
+#define LW_COLD static __attribute__((LW_EFFORT("O1") cold, noinline, unused))
+#define LW_RARE static __attribute__((LW_EFFORT("O0") cold, noinline, unused))
 #define LW_INLINE static __inline__ __attribute__((unused))
 
 extern int* lw_errno_location(void) __asm__("__errno_location") __attribute__((const));
@@ -41,7 +49,7 @@ LW_INLINE void lw_free(void* memory) {
   LW_ERRNO = saved;
 }
 
-LW_COLD void lw_close(int file) {
+LW_RARE void lw_close(int file) {
   void* stream = lw_fdopen(file, "r");
   if (stream) lw_fclose(stream);
 }
