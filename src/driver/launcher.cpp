@@ -72,9 +72,12 @@ class RewrittenCall {
   int runCompiler() {
     const std::string output = call_.output().value_or("-");
     const bool preprocesses = call_.has("-E");
-    const Outcome outcome = run({.words = command(), .capture = preprocesses && output == "-"});
+    const bool printsDependencies = call_.valuesOf({"-MF"}) == Words{"-"};
+    const Outcome outcome =
+        run({.words = command(), .capture = printsDependencies || (preprocesses && output == "-")});
     fmt::print(stderr, "{}", outcome.errors);
-    fmt::print("{}", mended(outcome.output, &StandIn::mendPreprocessed));
+    fmt::print("{}", mended(outcome.output, preprocesses ? &StandIn::mendPreprocessed
+                                                         : &StandIn::mendDependencies));
     if (preprocesses) mendFile(output, &StandIn::mendPreprocessed);
     for (const fs::path& file : possibleDependencyFiles(call_))
       mendFile(file, &StandIn::mendDependencies);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "driver/commands.h"
 #include "driver/compiler_call.h"
@@ -73,7 +74,9 @@ class Tuning {
                              : "loopwright: interrupted before any script was timed");
     stopIfInterrupted();
     if (!written) throw InputError("no region could be tuned");
-    for (const ObservedRegion& seen : run.regions()) warnIfUnread(seen.descriptor.region.file);
+    std::set<std::string> sources;
+    for (const ObservedRegion& seen : run.regions()) sources.insert(seen.descriptor.region.file);
+    for (const std::string& source : sources) warnIfUnread(source);
   }
 
   struct Times {

@@ -81,8 +81,10 @@ class Search {
                     .originalRetimed = !original_->rounds.empty(),
                     .tried = tried_,
                     .dropped = dropped_};
-    if (best) result.best = best->point.script;
-    if (best) result.bestSeconds = best->finalSeconds();
+    if (!best) return result;
+    result.best = best->point.script;
+    // Like is set beside like: a model's pick that missed the final has only its earlier times.
+    result.bestSeconds = model_->rounds.empty() ? best->seconds : best->finalSeconds();
     return result;
   }
 

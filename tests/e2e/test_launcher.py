@@ -124,6 +124,11 @@ def test_dependency_files_are_the_compilers_own(project: Workspace, cc: str, fla
     assert dependencies(TOOL) == want
 
 
+def test_dependencies_may_go_to_standard_output(project: Workspace) -> None:
+    text = project.tool("gcc", "-c", "-MMD", "-MF", "-", "src/scale.c").stdout
+    assert text.replace("\\\n", "").split() == ["scale.o:", "src/scale.c", "src/factor.h"]
+
+
 def test_make_rebuilds_when_the_schedules_file_changes(project: Workspace) -> None:
     schedules = project.write("loopwright.schedules", "version 1\n")
     project.write("Makefile", "scale.o: src/scale.c\n\t$(CC) -MMD -c $<\n-include scale.d\n")
@@ -345,6 +350,22 @@ def test_names_like_ours_are_safe(work: Workspace) -> None:
         work.write("app.c", text.replace("NAME", name))
         assert (name in work.tool("gcc", "app.c").stderr) == clashes
         work.run("./a.out", status=8)
+
+
+def test_cmake_builds_through_the_launcher_and_knows_when_it_is_done(project: Workspace) -> None:
+    project.write("loopwright.schedules", "version 1\n")
+    project.write(
+        "CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.20)
+        project(App C)
+        add_executable(app main.c src/scale.c)
+        """,
+    )
+    project.run("cmake", "-GNinja", "-Bbuild", f"-DCMAKE_C_COMPILER_LAUNCHER={TOOL}")
+    project.run("ninja", "-Cbuild")
+    assert functions_reached(project, "build/app") == ["main", "scale"]
+    assert "no work to do" in project.run("ninja", "-Cbuild").stdout
 
 
 def test_only_and_skip_choose_regions(project: Workspace) -> None:

@@ -83,6 +83,15 @@ def test_a_source_file_is_built_tuned_and_timed(work: Workspace) -> None:
     assert "origin my app.c product" in work.read(SCHEDULES)
 
 
+def test_a_source_that_would_miss_the_new_file_is_named_once(work: Workspace) -> None:
+    again = "#pragma loopwright\nfor (int i = 0; i < n; i++) c[i] += i;\n      if (n) product"
+    source = work.write("app.c", PRODUCT.replace("if (n) product", "\n" + again))
+    work.tool("gcc", "-O2", source, "-o", "app")
+    (work.path / "elsewhere").mkdir()
+    done = Workspace(work.path / "elsewhere").tool("tune", "--budget", "1s", "--", "../app")
+    assert done.stderr.count("app.c is not below this folder") == 1
+
+
 def test_the_build_command_runs_before_and_after(work: Workspace) -> None:
     work.write("app.c", PRODUCT)
     build = f'echo built >> log && "$TOOL" {" ".join(BUILD)}'

@@ -25,7 +25,7 @@ std::optional<Proposal> resolve(const Decisions& decisions) {
 
 /// A machine with a clock of its own, on which scripts get slower away from (5, 6).
 struct Strategy : testing::Test, Referee {
-  double slope = 0.1, noise = 0, original = 10;
+  double slope = 0.1, noise = 0, original = 10, lateSlowdown = 1;
   double clock = 0, budget = 30;
   std::map<Script, Verdict> faults, hiddenFaults;
   std::set<Script> prepared;
@@ -45,6 +45,7 @@ struct Strategy : testing::Test, Referee {
       seconds = 1 + slope * (std::abs(std::stoi(script[0].arguments[0]) - 5) +
                              std::abs(std::stoi(script[0].arguments[1]) - 6));
     seconds *= 1 + noise * std::pow(std::uniform_real_distribution()(random), 3);
+    if (clock > 0.7 * budget) seconds *= lateSlowdown;
     return {seconds > limit ? Verdict::TooSlow : Verdict::Passed, seconds};
   }
 
@@ -86,6 +87,14 @@ TEST_F(Strategy, NoiseAloneSeldomUnseatsTheModel) {
   int kept = 0;
   for (uint64_t seed = 0; seed < 20; ++seed) kept += run({}, seed).best == scriptAt(2, 2);
   EXPECT_GE(kept, 16);
+}
+
+TEST_F(Strategy, AMachineThatSlowsDownDoesNotMakeTheWinnerLookLikeALoss) {
+  slope = 0.2;
+  lateSlowdown = 2.5;
+  const Standing result = run();
+  EXPECT_DOUBLE_EQ(result.modelSeconds, 2.4);
+  EXPECT_DOUBLE_EQ(result.bestSeconds, 1);
 }
 
 TEST_F(Strategy, TuningAgainNeverLoses) {
