@@ -7,6 +7,11 @@
 namespace lw {
 namespace {
 
+Constraints boundsOf(const Item& point) {
+  const Affine offset = Affine::of(point.variable) - point.origin;
+  return {offset, point.length - 1 - offset};
+}
+
 /// Whether the action can be run at points outside its domain, to no effect.
 bool runsOnPadding(const Action& action, const Program& program) {
   const auto isSafe = [&](const Expr& load) {
@@ -58,9 +63,29 @@ Constraints TileBlock::atWorstPoint(const Constraints& constraints,
   return simplify(std::move(worst), context);
 }
 
-Constraints TileBlock::boundsOf(const Item& point) {
-  const Affine offset = Affine::of(point.variable) - point.origin;
-  return {offset, point.length - 1 - offset};
+Item nestOver(const std::vector<const Item*>& points, Action action) {
+  for (const Item* point : points) {
+    action.loops.push_back(point->variable);
+    action.domain = join(std::move(action.domain), boundsOf(*point));
+  }
+  Item nest{.action = std::move(action)};
+  for (size_t i = points.size(); i-- > 0;)
+    nest = {.children = {std::move(nest)}, .variable = points[i]->variable};
+  return nest;
+}
+
+Item inShorterVectors(const Item& vector, int64_t length) {
+  Item loop{.children = {vector}, .variable = "lw_short"};
+  Item& piece = loop.children[0];
+  piece.origin = Affine::of(loop.variable) * length;
+  piece.length = length;
+  for (Item& child : piece.children) {
+    Action& action = *child.action;
+    action.loops.insert(action.loops.end() - 1, loop.variable);
+    action.domain = join(std::move(action.domain), boundsOf(piece));
+    if (usesIndex(action.target, vector.variable)) action.accumulatesFrom.reset();
+  }
+  return loop;
 }
 
 std::optional<TileBlock> blockAt(const Item& loop, const Constraints& context,

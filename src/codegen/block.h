@@ -26,9 +26,13 @@ struct TileBlock {
 
   /// Those of the constraints that some point of the tile may fail, at the point that fails first.
   Constraints atWorstPoint(const Constraints& constraints, const Constraints& context) const;
-  /// The bounds of the tile itself, on one of the points.
-  static Constraints boundsOf(const Item& point);
 };
+
+/// Plain loops that run the action at each point of a tile that is in its domain.
+Item nestOver(const std::vector<const Item*>& points, Action action);
+
+/// A loop over vector loops of that length, which does what the one vector loop does.
+Item inShorterVectors(const Item& vector, int64_t length);
 
 /// The block that starts at this loop, if one does.
 std::optional<TileBlock> blockAt(const Item& loop, const Constraints& context,

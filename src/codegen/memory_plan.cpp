@@ -16,8 +16,12 @@ constexpr int64_t kMostBytesOnStack = 512;
 MemoryPlan::MemoryPlan(const Schedule& schedule, Program& program)
     : schedule_(schedule), program_(program) {
   const Model& model = *schedule.model;
-  for (const Scalar& scalar : model.region.scalars)
-    if (!scalar.written) taken_.insert(scalar.name);
+  for (const Scalar& scalar : model.region.scalars) {
+    taken_.insert(scalar.name);
+    // A counter of the program's own keeps its name.
+    if (scalar.written && !model.buffers.contains(scalar.name))
+      variables_[scalar.name] = scalar.name;
+  }
   for (const auto& entry : model.buffers) taken_.insert(entry.first);
   for (const auto& [name, buffer] : model.buffers) {
     if (buffer.kind == Buffer::Kind::Temporary)

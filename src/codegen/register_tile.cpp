@@ -14,6 +14,7 @@ namespace {
 const std::string kScratch = "lw_tile";
 constexpr int kCacheLine = 64;
 constexpr int kMostGatheredRows = 12;
+constexpr int kShortLanes = 4;
 
 int lanesOf(const TileBlock& block, const Target& target) {
   if (block.points.empty() || block.points.back()->mapping != Mapping::Vector) return 1;
@@ -36,6 +37,7 @@ class TileWriter {
              const PlainLoops& plain)
       : block_(block),
         program_(program),
+        target_(target),
         plain_(plain),
         code_(plain.code),
         text_(plain.text),
@@ -143,20 +145,23 @@ class TileWriter {
     if (program_.storage.at(action.target.name).isPack) {
       const Expr zero = cast(action.target.type, integer(0, Type::I32));
       plain_.write(nestOver(block_.points, {.target = action.target, .value = zero}), context);
+    } else if (vector_.lanes > 1 && block_.points.back()->length > kShortLanes) {
+      return writeRemainder(item, context);
     }
     plain_.write(item, context);
   }
 
-  /// Loops that run the action at each of the points within its domain.
-  static Item nestOver(const std::vector<const Item*>& points, Action action) {
-    for (const Item* point : points) {
-      action.loops.push_back(point->variable);
-      action.domain = join(std::move(action.domain), TileBlock::boundsOf(*point));
+  /// A long vector loop leaves a long remainder, so short vectors take what they can of it.
+  void writeRemainder(const Item& item, const Constraints& context) {
+    if (item.mapping == Mapping::Vector) {
+      const Item loop = inShorterVectors(item, std::min(vector_.lanes, kShortLanes));
+      if (const std::optional<TileBlock> block = blockAt(loop, context, program_))
+        TileWriter(*block, program_, target_, plain_).write(context);
+    } else if (const std::optional<Range> range = rangeOf(item, context)) {
+      const size_t braces = plain_.openLoop(item, *range);
+      writeRemainder(item.children[0], range->known);
+      code_.close(braces);
     }
-    Item nest{.action = std::move(action)};
-    for (size_t i = points.size(); i-- > 0;)
-      nest = {.children = {std::move(nest)}, .variable = points[i]->variable};
-    return nest;
   }
 
   void writeWholeTiles(const std::string& first, const std::string& last,
@@ -328,6 +333,7 @@ class TileWriter {
 
   const TileBlock& block_;
   const Program& program_;
+  const Target& target_;
   const PlainLoops& plain_;
   Code& code_;
   ScalarText text_;

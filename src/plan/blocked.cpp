@@ -197,9 +197,12 @@ class BlockedSketch {
   int64_t chooseBlock(const Side& blocked, int64_t depth) {
     if (draft_.isRandom()) return blocked.tile * draft_.choose(band_, "block", {2, 3, 8}, 0);
     const int64_t line = depth * bytes_ * std::ssize(blocked.operands);
-    const int64_t fitting = std::min<int64_t>(draft_.target().l2Bytes / 2 / line, 192);
     const int64_t extent = draft_.extentOf(band_, blocked.loop);
     const int64_t threads = draft_.mayFork(band_) ? draft_.threads() : 1;
+    // Blocks that cannot be made to fit the threads are kept small, so that they even out.
+    const bool mayBeUneven = threads > 1 && !draft_.knowsExtent(band_, blocked.loop);
+    const int64_t fitting =
+        std::min<int64_t>(draft_.target().l2Bytes / 2 / line, mayBeUneven ? 96 : 192);
     std::vector<int64_t> counts;
     const auto countFor = [&](int64_t most) {
       if (!draft_.knowsExtent(band_, blocked.loop))
