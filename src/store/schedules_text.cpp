@@ -24,9 +24,8 @@ std::optional<Step> wordsOf(const std::string& line) {
 template <class Number>
 Number parseNumber(std::string_view text, Number least, Number most, std::string_view what) {
   Number value{};
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc() || end != last || !(value >= least && value <= most))
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !(value >= least && value <= most))
     throw InputError(fmt::format("'{}' is not {}", text, what));
   return value;
 }
