@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 namespace lw {
@@ -69,14 +70,14 @@ void rename(Stretch stretch, const std::string& from, const std::string& to) {
 /// Whether the value that the scalar has before `stretch` may be read.
 bool isLiveBefore(Stretch stretch, const std::string& name, bool liveAfter) {
   bool live = liveAfter;
-  for (auto stmt = stretch.rbegin(); stmt != stretch.rend(); ++stmt) {
-    if (auto* assign = std::get_if<Assign>(&stmt->node)) {
+  for (Stmt& stmt : std::views::reverse(stretch)) {
+    if (auto* assign = std::get_if<Assign>(&stmt.node)) {
       const bool kills = assign->target.op == Op::Variable && assign->target.name == name;
       live = reads(assign->value, name) || (!kills && (live || reads(assign->target, name)));
-    } else if (auto* loop = std::get_if<For>(&stmt->node)) {
+    } else if (auto* loop = std::get_if<For>(&stmt.node)) {
       live = live || reads(loop->first, name) || reads(loop->condition, name) ||
              isLiveBefore(loop->body, name, false);
-    } else if (auto* branch = std::get_if<If>(&stmt->node)) {
+    } else if (auto* branch = std::get_if<If>(&stmt.node)) {
       live = reads(branch->condition, name) || isLiveBefore(branch->then, name, live) ||
              isLiveBefore(branch->otherwise, name, live);
     }

@@ -82,6 +82,7 @@ class FunctionWriter {
     const std::set<std::string> words = wordsIn(body.text());
     std::erase_if(parameters, [&](const Local& local) { return !words.contains(local.name); });
     std::vector<std::string> declarations;
+    declarations.reserve(parameters.size());
     for (const auto& [type, parameter] : parameters) declarations.push_back(type + " " + parameter);
     if (declarations.empty()) declarations.emplace_back("void");
     definitions_ += fmt::format("LW_LOOPS(\"fp-contract={}\"{})\nvoid {}({}) {}\n",
@@ -111,7 +112,7 @@ class FunctionWriter {
     Constraints guard;
   };
 
-  static std::optional<Iterations> iterationsOf(const Item& loop, Constraints context) {
+  static std::optional<Iterations> iterationsOf(const Item& loop, const Constraints& context) {
     Iterations iterations;
     std::vector<std::string> outer;
     for (const Item* item = &loop; item == &loop || item->collapsed; item = item->children.data()) {

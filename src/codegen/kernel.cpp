@@ -98,7 +98,7 @@ std::string printKernel(const Schedule& schedule, const Target& target, const st
 
 Thresholds thresholdsOf(const Schedule& schedule) {
   // A fork costs a few microseconds, in which a packed tile does ten times the work of a stream.
-  constexpr Thresholds kStreaming = {256, 20'000}, kPacked = {2048, 200'000};
+  constexpr Thresholds kStreaming = {256, 50'000}, kPacked = {2048, 200'000};
   bool packs = false;
   forEachLoop(schedule, [&](const Path& path) { packs = packs || !path.back()->packs.empty(); });
   return packs ? kPacked : kStreaming;

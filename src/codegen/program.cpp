@@ -165,6 +165,7 @@ class Lowering {
         if (loop->tile == 1 && std::ranges::count(outside, loop) == 0)
           inside.push_back(memory_.variableFor(loop->name));
       std::vector<Affine> subscripts;
+      subscripts.reserve(statement.target.operands.size());
       for (const Expr& subscript : statement.target.operands)
         subscripts.push_back(subscript.index.substitute(iterators));
       boxes.push_back(boxAround(subscripts, substitute(statement.domain, iterators), inside));

@@ -274,7 +274,7 @@ class TileWriter {
 
   /// The pointer to a row past the edge may not be read.
   bool isWorthPrefetching(const Expr& element) const {
-    const int bytes = bytesOf(element.type);
+    const int64_t bytes = bytesOf(element.type);
     const int64_t offset = element.operands.back().index.constant * bytes;
     return !program_.storage.at(element.name).layout.rowPointers && vector_.isContiguous(element) &&
            offset % kCacheLine < vector_.lanes * bytes;

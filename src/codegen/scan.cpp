@@ -49,6 +49,7 @@ std::optional<Range> rangeOf(const Item& loop, const Constraints& context, const
     const std::vector<Expr> shared = boundsOf(common, loop.variable);
     if (!shared.empty()) return chain(tightest, shared);
     std::vector<Expr> ends;
+    ends.reserve(shadows.size());
     for (const Constraints& shadow : shadows)
       ends.push_back(chain(tightest, boundsOf(shadow, loop.variable)));
     return chain(loosest, ends);

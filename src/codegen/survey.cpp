@@ -32,6 +32,7 @@ void writeArray(Code& code, const Model& model, size_t number) {
   const Box box = hullOf(boxes);
   const ScalarText text;
   std::vector<std::string> sides;
+  sides.reserve(box.first.size());
   for (size_t d = 0; d < box.first.size(); ++d)
     sides.push_back(fmt::format("{{{}, {}, {}}}", text(box.first[d]), text(box.last[d]),
                                 toString(model.buffers.at(array.name).strides[d])));

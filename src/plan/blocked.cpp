@@ -121,7 +121,7 @@ class BlockedSketch {
     if (!draft_.mayFork(band_)) return true;
     // Whole products in parallel need no shared panel, if there are enough of them.
     const bool isBatch =
-        order.size() > kOwnLoops && draft_.extentOf(band_, order[0]) >= 4 * draft_.threads();
+        order.size() > kOwnLoops && draft_.extentOf(band_, order[0]) / 4 >= draft_.threads();
     if (!isBatch || !draft_.attempt({band_.step("parallel", {order[0], "dynamic"})}))
       draft_.attempt({band_.step("parallel", {blocks, "dynamic"})});
     return true;

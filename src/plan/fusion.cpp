@@ -17,6 +17,16 @@ bool walkTogether(const Band& a, const Band& b) {
   return false;
 }
 
+/// Two sums into one array cannot both stay in registers.
+bool sumIntoOneArray(const Band& a, const Band& b) {
+  return std::ranges::any_of(a.statements, [&](size_t first) {
+    return std::ranges::any_of(b.statements, [&](size_t second) {
+      const Statement &x = a.model->statements[first], &y = a.model->statements[second];
+      return x.reduction && y.reduction && x.target.name == y.target.name;
+    });
+  });
+}
+
 size_t depthOf(const Band& band) {
   size_t depth = 0;
   for (const size_t s : band.statements)
@@ -33,8 +43,8 @@ bool fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
   second.resize(depth + 1);
   const Band a = bandAt(draft.schedule(), first), b = bandAt(draft.schedule(), second);
   // A pass that is one loop shallower than its neighbour costs too little to be worth fusing.
-  const bool pays =
-      walkTogether(a, b) && depthOf(a) == depthOf(b) && !suitsBlocking(a) && !suitsBlocking(b);
+  const bool pays = walkTogether(a, b) && !sumIntoOneArray(a, b) && depthOf(a) == depthOf(b) &&
+                    !suitsBlocking(a) && !suitsBlocking(b);
   if (!pays && !draft.isRandom()) return false;
   return draft.chooseWhether(b, "fuse_" + b.loops[0], pays) &&
          draft.attempt({a.step("fuse", {a.loops[0]})});

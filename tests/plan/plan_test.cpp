@@ -109,6 +109,11 @@ TEST(Sketches, ReadASharedMatrixOnce) {
               AllOf(testing::StartsWith("for i/4, parallel\n"), Not(HasSubstr("\nfor"))));
 }
 
+TEST(Sketches, KeepTwoSumsIntoOneArrayInVectors) {
+  EXPECT_THAT(planOf(kIj + "{ y[i] += A[i][j] * x[j]; y[j] += A[i][j] * x[i]; }"),
+              testing::ContainsRegex("vector\n *S0: .*vector\n *S1: "));
+}
+
 TEST(Sketches, UseNoThreadsForOne) {
   EXPECT_THAT(planOf(kProduct, "avx2", 1), Not(HasSubstr("parallel")));
 }
