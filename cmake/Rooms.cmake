@@ -5,7 +5,7 @@ endif()
 
 # Designated initialisers leave out members on purpose; gcc 12 misjudges std::string's operator+.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
-                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow;-Wno-stringop-overread>")
 
 # add_room(NAME [USES room...] [LIBRARIES library...] [TEST_USES room...])
 #

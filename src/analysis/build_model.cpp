@@ -82,8 +82,7 @@ class Builder {
     addStatement(translate(target, place), translate(assign.value, place), place);
     if (target.op != Op::Variable) return;
 
-    if (source_.copiedOut.contains(assign.value.name) && !temporaries_.contains(target.name))
-      keepLastInstance(model_.statements.back());
+    if (source_.copiedOut.contains(target.name)) keepLastInstance(model_.statements.back());
     Expr formula = place.withFormulas(assign.value);
     place.formulas.erase(target.name);
     if (isFormula(formula, place)) place.formulas[target.name] = std::move(formula);

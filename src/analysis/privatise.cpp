@@ -151,7 +151,7 @@ class Privatiser {
     if (scalar.liveOut) {
       const Assign copy{variable(scalar.name, scalar.type), variable(name, scalar.type)};
       block.insert(block.begin() + end++, {copy, line});
-      result_.copiedOut.insert(name);
+      result_.copiedOut.insert(scalar.name);
     }
     block.insert(block.begin() + begin, {Declare{name, scalar.type}, line});
     return end + 1;

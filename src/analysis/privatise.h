@@ -11,8 +11,8 @@ struct Privatised {
   /// Each stretch in which a scalar's value lives has a variable of its own, declared as deep as it
   /// can be, with a name that nothing else in the region has. Loop counters are left alone.
   Block body;
-  /// Variables whose stretch ends by assigning them to the scalar that they stand for. Only the
-  /// last such assignment matters.
+  /// Scalars that the body assigns only at the end of a stretch, from the variable that stands for
+  /// them. Only the last such assignment matters.
   std::set<std::string> copiedOut;
 };
 

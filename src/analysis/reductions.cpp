@@ -18,24 +18,37 @@ bool revisitsTarget(const Statement& statement) {
              [&](const std::string& name) { return !usesIndex(statement.target, name); });
 }
 
-void findReduction(Statement& statement) {
+/// What a chain of `op` joins to `target`, each with its own parentheses; nothing if it is not such
+/// a chain.
+std::optional<std::vector<Expr>> termsBeside(const Expr& target, const Expr& expr, Op op) {
+  if (expr == target) return std::vector<Expr>();
+  const bool subtracts = op == Op::Add && expr.op == Op::Subtract;
+  if (expr.op != op && !subtracts) return std::nullopt;
+  const size_t side = subtracts || contains(expr[0], target) ? 0 : 1;
+  const Expr& term = expr[1 - side];
+  std::optional<std::vector<Expr>> terms = termsBeside(target, expr[side], op);
+  if (!terms || contains(term, target)) return std::nullopt;
+  terms->push_back(subtracts ? make(Op::Negate, {term}) : term);
+  return terms;
+}
+
+/// Whether another statement of the same innermost loop reads the running result.
+bool isWatched(const Model& model, const Statement& statement) {
+  return std::ranges::any_of(model.statements, [&](const Statement& other) {
+    return other.loops == statement.loops && other.target.name != statement.target.name &&
+           touches(other, statement.target.name);
+  });
+}
+
+void findReduction(const Model& model, Statement& statement) {
   const Op op = statement.value.op == Op::Subtract ? Op::Add : statement.value.op;
   if (op != Op::Add && op != Op::Multiply && op != Op::BitAnd && op != Op::BitOr &&
       op != Op::BitXor)
     return;
-  const auto readsTarget = [&](const Expr& expr) { return contains(expr, statement.target); };
-  if (statement.guard && readsTarget(*statement.guard)) return;
-  if (statement.value.op == op && statement.value[0] == statement.target &&
-      !readsTarget(statement.value[1])) {
-    statement.reduction = op;
-    return;
-  }
-  std::vector<Expr> terms = operandsOfChain(statement.value, op);
-  const auto old = std::ranges::find(terms, statement.target);
-  if (old == terms.end()) return;
-  terms.erase(old);
-  if (std::ranges::any_of(terms, readsTarget)) return;
-  statement.value = make(op, {statement.target, chain(op, terms)});
+  if (statement.guard && contains(*statement.guard, statement.target)) return;
+  const auto terms = termsBeside(statement.target, statement.value, op);
+  if (!terms || (isFloat(statement.target.type) && isWatched(model, statement))) return;
+  statement.value = make(op, {statement.target, chain(op, *terms)});
   statement.reduction = op;
 }
 
@@ -44,7 +57,7 @@ void findReduction(Statement& statement) {
 void findReductions(Model& model) {
   for (Statement& statement : model.statements) {
     const bool mayRegroup = model.fp != FpMode::Strict || !isFloat(statement.target.type);
-    if (mayRegroup && revisitsTarget(statement)) findReduction(statement);
+    if (mayRegroup && revisitsTarget(statement)) findReduction(model, statement);
   }
 }
 

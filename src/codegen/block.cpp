@@ -18,7 +18,8 @@ bool runsOnPadding(const Action& action, const Program& program) {
     return load == action.target || program.storage.at(load.name).isPack;
   };
   return action.accumulatesFrom && !mayTrap(action.value) &&
-         !anyOf(action.value, [](const Expr& e) { return e.op == Op::Call; }) &&
+         !anyOf(action.value,
+                [](const Expr& e) { return e.op == Op::Call || e.op == Op::Divide; }) &&
          std::ranges::all_of(loadsOf(action.value), isSafe);
 }
 

@@ -56,7 +56,18 @@ constexpr std::array kGccWarnings = {"pragmas",
                                      "strict-overflow",
                                      "null-dereference",
                                      "aggressive-loop-optimizations",
-                                     "duplicated-branches"};
+                                     "duplicated-branches",
+                                     "duplicated-cond",
+                                     "int-in-bool-context",
+                                     "bool-operation",
+                                     "bool-compare",
+                                     "tautological-compare",
+                                     "logical-op",
+                                     "logical-not-parentheses",
+                                     "shift-negative-value",
+                                     "shift-count-overflow",
+                                     "shift-count-negative",
+                                     "address"};
 
 std::string silenceWarnings() {
   std::string text =

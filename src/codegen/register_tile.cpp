@@ -31,6 +31,14 @@ Expr pairwise(Op op, std::span<const Expr> terms) {
   return make(op, {pairwise(op, terms.first(half)), pairwise(op, terms.subspan(half))});
 }
 
+/// `s + (a * b + c * d)` makes two FMAs as `s + a * b + c * d`. Other terms, differences above all,
+/// keep their parentheses.
+Expr withProductsJoinedInTurn(const Expr& sum) {
+  const std::vector<Expr> terms = operandsOfChain(sum, Op::Add);
+  const auto isProduct = [](const Expr& term) { return term.op == Op::Multiply; };
+  return std::all_of(terms.begin() + 1, terms.end(), isProduct) ? chain(Op::Add, terms) : sum;
+}
+
 class TileWriter {
  public:
   TileWriter(const TileBlock& block, const Program& program, const Target& target,
@@ -202,10 +210,8 @@ class TileWriter {
           const Expr& held = registers_.at(action)[c];
           copy.value = replaced(copy.value, copy.target, held);
           copy.target = held;
+          if (action->reduction == Op::Add) copy.value = withProductsJoinedInTurn(copy.value);
         }
-        // Each term then joins the running result at once, and a product among them makes an FMA.
-        if (const std::optional<Op> op = action->reduction)
-          copy.value = chain(*op, operandsOfChain(copy.value, *op));
         writeLanes(copy);
       }
     }

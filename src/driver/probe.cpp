@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <sstream>
 
@@ -14,7 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What `COMPILER -E -dM -v` says of an empty file.
+/// gcc's answers to these differ from Clang's. `__has_builtin(x)` is parsed as `lw__has_builtin_x`,
+/// which is a macro once gcc has been asked.
+constexpr std::array kQuestions = {"__has_attribute", "__has_builtin"};
+
+/// What `COMPILER -E -dM -v` says of a file.
 struct Answer {
   std::map<std::string, std::string> macros;  ///< As Dialect::predefined.
   Words systemFolders;
@@ -55,17 +60,18 @@ void readConfiguration(const std::string& text, Answer& answer) {
   }
 }
 
-Answer ask(const CompilerCall& call, const SourceFile& source, const Words& fpFlags) {
+Answer ask(const CompilerCall& call, const SourceFile& source, const Words& fpFlags,
+           const std::string& text = "") {
   // A real file, since only the compiler knows whether it takes `.c` for C++, as g++ does.
   const TemporaryFolder folder;
-  const fs::path empty = folder.path() / ("empty" + fs::path(source.path).extension().string());
-  writeFile(empty, "");
+  const fs::path file = folder.path() / ("probe" + fs::path(source.path).extension().string());
+  writeFile(file, text);
 
   Words words = call.compiler;
   append(words, call.wordsWith(CompilerOption::Probe));
   append(words, fpFlags);
   if (!source.language.empty()) append(words, {"-x", source.language});
-  append(words, {"-w", "-E", "-dM", "-v", empty});
+  append(words, {"-w", "-E", "-dM", "-v", file});
   const Outcome outcome = run({words, {{"LC_ALL", "C"}}, true});
 
   Answer answer;
@@ -117,6 +123,9 @@ Dialect dialectOf(const CompilerCall& call, const Answer& answer) {
       .signedWraps = call.has("-fwrapv") || call.has("-fno-strict-overflow"),
       .mathErrno = !answer.defines("__NO_MATH_ERRNO__"),
       .refusal = whyUnsupported(call, answer)};
+  if (!answer.defines("__clang__") && answer.valueOf("__GNUC__") >= 10)
+    for (const char* question : kQuestions)
+      dialect.predefined[question] = fmt::format("(name) lw{}_##name", question);
   if (!answer.triple.empty()) dialect.flags.push_back("--target=" + answer.triple);
   append(dialect.flags, call.wordsWith(CompilerOption::Parser));
   return dialect;
@@ -165,6 +174,27 @@ Words flagsForFpMode(const Options& options, const CompilerCall& call) {
     flags.emplace_back("-fno-fast-math");
   if (options.fp == FpMode::Strict) flags.emplace_back("-ffp-contract=off");
   return flags;
+}
+
+bool answerQuestions(const CompilerCall& call, const SourceFile& source,
+                     const std::set<std::string>& names, Dialect& dialect) {
+  std::string text;
+  std::vector<std::string> asked;
+  for (const std::string& name : names) {
+    for (const char* question : kQuestions) {
+      const std::string prefix = fmt::format("lw{}_", question);
+      if (!name.starts_with(prefix) || name == prefix || dialect.predefined.contains(name))
+        continue;
+      text += fmt::format("#if {}({})\n#define {} 1\n#endif\n", question,
+                          name.substr(prefix.size()), name);
+      asked.push_back(name);
+    }
+  }
+  if (asked.empty()) return false;
+  const Answer answer = ask(call, source, {}, text);
+  for (const std::string& name : asked)
+    dialect.predefined[name] = answer.defines(name) ? " 1" : " 0";
+  return true;
 }
 
 Compilation probeCompiler(const Options& options, const CompilerCall& call,

@@ -26,4 +26,9 @@ Compilation probeCompiler(const Options& options, const CompilerCall& call,
 /// What must follow the call's own flags for the compiler to keep to --fp.
 Words flagsForFpMode(const Options& options, const CompilerCall& call);
 
+/// Puts to the compiler the feature tests, such as `__has_attribute(x)`, that a parse left among
+/// `names`. Returns whether there was a new one, in which case the file must be parsed again.
+bool answerQuestions(const CompilerCall& call, const SourceFile& source,
+                     const std::set<std::string>& names, Dialect& dialect);
+
 }  // namespace lw

@@ -104,8 +104,10 @@ class Planner {
 
 Translation translate(const Options& options, const CompilerCall& call, const SourceFile& file) {
   const std::string text = readFile(file.path);
-  const auto [dialect, toolchain] = probeCompiler(options, call, file);
+  auto [dialect, toolchain] = probeCompiler(options, call, file);
   Translation translation{toolchain, parseSource(file.path, text, dialect)};
+  while (answerQuestions(call, file, translation.source.reservedNames, dialect))
+    translation.source = parseSource(file.path, text, dialect);
   if (translation.source.parseError && options.frozen)
     throw InputError(fmt::format("{}: --frozen: Clang cannot read the file: {}", file.path,
                                  *translation.source.parseError));

@@ -49,7 +49,7 @@ struct MarkedRegion {
 /// A C or C++ file with all that is needed to rewrite it.
 struct MarkedSource {
   std::string path, text;
-  /// Why Clang could not read the file. If set, the members below are empty.
+  /// Why Clang could not read the file. If set, only `reservedNames` is filled in below.
   std::optional<std::string> parseError;
 
   std::vector<MarkedRegion> regions;  ///< In source order.

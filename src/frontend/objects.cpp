@@ -26,6 +26,26 @@ void forEachExpr(Block& block, const std::function<void(Expr&)>& visit) {
   }
 }
 
+void addCertainLoads(const Expr& expr, std::set<std::string>& names) {
+  if (expr.op == Op::Load) names.insert(expr.name);
+  const bool chooses = expr.op == Op::Select || expr.op == Op::And || expr.op == Op::Or;
+  for (size_t i = 0; i < (chooses ? 1 : expr.operands.size()); ++i) addCertainLoads(expr[i], names);
+}
+
+/// The objects that are used under no `if`, `?:`, `&&` or `||`.
+void addCertainLoads(const Block& block, std::set<std::string>& names) {
+  for (const Stmt& stmt : block) {
+    if (const auto* assign = std::get_if<Assign>(&stmt.node)) {
+      for (const Expr* expr : {&assign->target, &assign->value}) addCertainLoads(*expr, names);
+    } else if (const auto* loop = std::get_if<For>(&stmt.node)) {
+      for (const Expr* expr : {&loop->first, &loop->condition}) addCertainLoads(*expr, names);
+      addCertainLoads(loop->body, names);
+    } else if (const auto* branch = std::get_if<If>(&stmt.node)) {
+      addCertainLoads(branch->condition, names);
+    }
+  }
+}
+
 std::string firstFreeName(std::string wanted,
                           const std::function<bool(const std::string&)>& isTaken) {
   std::ranges::replace(wanted, '.', '_');
@@ -55,8 +75,9 @@ bool ObjectTable::Object::isScalar() const {
   // A written scalar is stored back even if the loops made no store, which others could notice.
   if (written)
     return place.isVariable && !place.reachable && !(afterlife.isShared && afterlife.isRead);
-  // A lone `*p` may point nowhere when the loops do not run; it is read early only if it must be.
-  return place.isVariable || place.isMember || inIndex;
+  // `p` may point nowhere unless the loops use it, so `*p` and `p->x` are read early only if they
+  // must be.
+  return place.isVariable || (place.isMember && place.pointer.empty()) || inIndex;
 }
 
 Expr ObjectTable::access(const Place& place, Type type, int line) {
@@ -107,6 +128,8 @@ std::string ObjectTable::declare(const std::string& wanted) {
 BoundRegion ObjectTable::bind(Block body) {
   noteIndexUses(body);
   restrictSiblings();
+  std::set<std::string> certain;
+  addCertainLoads(body, certain);
   forEachExpr(body, [&](Expr& expr) { expr = settle(expr); });
 
   BoundRegion bound{.region = {.body = std::move(body)}};
@@ -116,11 +139,15 @@ BoundRegion ObjectTable::bind(Block body) {
     if (object.isScalar()) {
       addScalar(object, bound);
     } else {
-      bound.region.arrays.push_back(arrayOf(object, bound));
       const Place& place = object.place;
+      if (place.isRegister)
+        throw Refusal(
+            0, fmt::format("'{}' is a register variable that threads may share", place.path));
+      bound.region.arrays.push_back(arrayOf(object, bound));
       bases.push_back("&" + (place.rowTable.empty() ? place.text : place.rowTable));
     }
   }
+  checkFollowed(certain);
   bound.arguments.insert(bound.arguments.end(), bases.begin(), bases.end());
   for (const auto& [address, cell] : cells_) {
     bound.region.cells.push_back(cell);
@@ -128,6 +155,18 @@ BoundRegion ObjectTable::bind(Block body) {
   }
   bound.precondition = fmt::to_string(fmt::join(conditions_, " && "));
   return bound;
+}
+
+void ObjectTable::checkFollowed(const std::set<std::string>& certain) const {
+  for (const auto& [pointer, path] : followedEarly_) {
+    const std::string pointee = pointer + "[0]";
+    if (std::ranges::none_of(objects_, [&](const Object& object) {
+          return certain.contains(object.name) && object.place.text.starts_with(pointee);
+        }))
+      throw Refusal(
+          0,
+          fmt::format("the pointer that leads to '{}' is followed only under a condition", path));
+  }
 }
 
 ObjectTable::Object* ObjectTable::find(const std::string& name) {
@@ -211,7 +250,7 @@ Array ObjectTable::arrayOf(const Object& object, BoundRegion& bound) {
       const std::string name = outerName(object.name + "_stride");
       bound.region.scalars.push_back({name, Type::I64});
       bound.arguments.push_back(
-          fmt::format("(sizeof({}) / sizeof({}))", dimension.text, place.text));
+          fmt::format("(sizeof({}) / (sizeof({})))", dimension.text, place.text));
       array.strides.push_back(variable(name, Type::I64));
     }
   }
@@ -219,7 +258,10 @@ Array ObjectTable::arrayOf(const Object& object, BoundRegion& bound) {
 }
 
 void ObjectTable::addCell(const Place& place, Cell cell) {
-  if (!place.pointer.empty()) require(place.pointer);
+  if (!place.pointer.empty()) {
+    require(place.pointer);
+    followedEarly_.emplace(place.pointer, place.path);
+  }
   const std::string address = "&" + place.text;
   const auto isSame = [&](const auto& known) { return known.first == address; };
   if (place.reachable && std::ranges::none_of(cells_, isSame)) cells_.emplace_back(address, cell);

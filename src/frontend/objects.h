@@ -28,7 +28,7 @@ struct Place {
 
   std::string rowTable;  ///< In C, the first row pointer, if the first dimension picks one.
   std::string record;    ///< In C, the element of an array of structs that it is a member of.
-  bool isVariable = false, isMember = false, inUnion = false;
+  bool isVariable = false, isRegister = false, isMember = false, inUnion = false;
   bool restricted = false;
   bool reachable = true;  ///< Whether a pointer might be used to change it.
 
@@ -77,6 +77,7 @@ class ObjectTable {
   std::string outerName(const std::string& wanted);
   void noteIndexUses(const Block& body);
   void restrictSiblings();
+  void checkFollowed(const std::set<std::string>& certain) const;
   Expr settle(const Expr& expr);
   void addScalar(const Object& object, BoundRegion& bound);
   Array arrayOf(const Object& object, BoundRegion& bound);
@@ -84,8 +85,9 @@ class ObjectTable {
   void require(const std::string& condition);
 
   std::vector<Object> objects_;
-  std::vector<std::pair<std::string, Cell>> cells_;  ///< With their addresses in C.
-  std::vector<std::string> conditions_;              ///< Each may rely on those before it.
+  std::vector<std::pair<std::string, Cell>> cells_;   ///< With their addresses in C.
+  std::vector<std::string> conditions_;               ///< Each may rely on those before it.
+  std::map<std::string, std::string> followedEarly_;  ///< Pointers, and a path through each.
   std::set<std::string> outerNames_, localNames_;
   std::vector<std::string> visibleLocals_;
 };

@@ -16,7 +16,12 @@
 namespace lw {
 namespace {
 
-/// Puts first the factors that never change, where they can be packed with the next.
+bool isInvariant(const Expr& expr) {
+  return !anyOf(expr, [](const Expr& e) { return e.op == Op::Load || e.op == Op::Index; });
+}
+
+/// `alpha * (A * B)` becomes `alpha * A * B`, in which `alpha * A` can be packed. A product with
+/// several such factors may be keeping them apart to stay in range, and is left alone.
 Expr withInvariantsFirst(const Expr& term) {
   if (term.op == Op::Negate || term.op == Op::Add || term.op == Op::Subtract) {
     Expr sum = term;
@@ -24,10 +29,9 @@ Expr withInvariantsFirst(const Expr& term) {
     return sum;
   }
   std::vector<Expr> factors = operandsOfChain(term, Op::Multiply);
-  const auto varying = std::ranges::stable_partition(factors, [](const Expr& factor) {
-    return !anyOf(factor, [](const Expr& e) { return e.op == Op::Load || e.op == Op::Index; });
-  });
-  return varying.size() == factors.size() ? term : chain(Op::Multiply, factors);
+  if (factors.size() != 3 || std::ranges::count_if(factors, isInvariant) != 1) return term;
+  std::ranges::stable_partition(factors, isInvariant);
+  return isInvariant(term[0]) || isInvariant(term[1]) ? chain(Op::Multiply, factors) : term;
 }
 
 /// A temporary that a deeper loop uses costs little to expand, next to the work of that loop.

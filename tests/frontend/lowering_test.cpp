@@ -42,7 +42,7 @@ for (i32 i = 0; i < n; i += 1)
     A[i][j] = A[i][j] + (f64)x[j]
 )");
   EXPECT_THAT(result.arguments,
-              ElementsAre("n", "(sizeof(A[0]) / sizeof(A[0][0]))", "&A[0][0]", "&x[0]"));
+              ElementsAre("n", "(sizeof(A[0]) / (sizeof(A[0][0])))", "&A[0][0]", "&x[0]"));
   EXPECT_THAT(result.region.cells, IsEmpty());
 }
 

@@ -64,7 +64,7 @@ LW_PLAIN int lw_enter(const lw_region* region, lw_value* arg, lw_call* call) {
   return outcome == LW_OPTIMISED;
 }
 
-LW_INLINE void lw_leave(const lw_call* call) {
+static __inline__ void lw_leave(const lw_call* call) {
   if (call->tally)
     __atomic_fetch_add(&call->tally->nanoseconds, lw_nanoseconds() - call->start, __ATOMIC_RELAXED);
 }
@@ -82,6 +82,9 @@ LW_INLINE void lw_leave(const lw_call* call) {
   LW_PRAGMA(GCC diagnostic ignored "-Wmaybe-uninitialized") \
   LW_PRAGMA(GCC diagnostic ignored "-Wcast-qual")           \
   LW_PRAGMA(GCC diagnostic ignored "-Wconversion")          \
+  LW_PRAGMA(GCC diagnostic ignored "-Wsign-conversion")     \
+  LW_PRAGMA(GCC diagnostic ignored "-Wnonnull-compare")     \
+  LW_PRAGMA(GCC diagnostic ignored "-Waddress")             \
   LW_PRAGMA(GCC diagnostic ignored "-Wbad-function-cast")   \
   LW_PRAGMA(GCC diagnostic ignored "-Wold-style-cast")      \
   LW_PRAGMA(GCC diagnostic ignored "-Wuseless-cast")        \

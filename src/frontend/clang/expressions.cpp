@@ -207,8 +207,8 @@ Place ExpressionLowering::variablePlace(const clang::DeclRefExpr* name) {
   if (variable->getTLSKind() != clang::VarDecl::TLS_None)
     throw refusal(name, inQuotes(path) + " is thread-local");
   const clang::QualType type = variable->getType();
-  if (variable->getStorageClass() == clang::SC_Register &&
-      (!type->isScalarType() || variable->hasAttr<clang::AsmLabelAttr>()))
+  const bool isRegister = variable->getStorageClass() == clang::SC_Register;
+  if (isRegister && (!type->isScalarType() || variable->hasAttr<clang::AsmLabelAttr>()))
     throw refusal(name, inQuotes(path) + " is a register variable");
 
   std::string spelling;
@@ -217,7 +217,8 @@ Place ExpressionLowering::variablePlace(const clang::DeclRefExpr* name) {
   return {.text = spellings_.emplace(variable, spelling + path).first->second,
           .path = path,
           .isVariable = true,
-          .reachable = !type.isConstQualified() && uses_.escapes(variable)};
+          .isRegister = isRegister,
+          .reachable = !isRegister && !type.isConstQualified() && uses_.escapes(variable)};
 }
 
 Place ExpressionLowering::memberPlace(const clang::MemberExpr* member) {

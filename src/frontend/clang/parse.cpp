@@ -140,12 +140,15 @@ void collect(clang::CompilerInstance& compiler, Transcript& transcript,
       transcript.clauseLocations.contains(error->location.getRawEncoding()))
     transcript.errors.push_back(*error);
   throwIfMalformed(sources, transcript);
+  clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+  for (const auto& identifier : preprocessor.getIdentifierTable())
+    if (identifier.getKey().starts_with("lw_") || identifier.getKey().starts_with("LW_"))
+      source.reservedNames.insert(identifier.getKey().str());
   if (error) {
     source.parseError = placeOf(sources, error->location) + error->message;
     return;
   }
 
-  clang::Preprocessor& preprocessor = compiler.getPreprocessor();
   const auto isMacro = [&](const std::string& name, clang::SourceLocation location) {
     return isObjectMacro(preprocessor, name, location);
   };
@@ -155,9 +158,6 @@ void collect(clang::CompilerInstance& compiler, Transcript& transcript,
     source.warnings.push_back(render(sources, "warning", warning));
   source.localIncludes = transcript.localIncludes;
   source.headerMarkers = transcript.headerMarkers;
-  for (const auto& identifier : preprocessor.getIdentifierTable())
-    if (identifier.getKey().starts_with("lw_") || identifier.getKey().starts_with("LW_"))
-      source.reservedNames.insert(identifier.getKey().str());
 }
 
 }  // namespace

@@ -61,8 +61,10 @@ class MacroSwitch : public clang::PPCallbacks {
       const clang::MacroInfo* ours = preprocessor_.getMacroInfo(identifier);
       clang::MacroInfo* parked =
           preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(kParkingPrefix + name));
+      const bool isReplaceable = name == "__has_attribute" || name == "__has_builtin";
       if (!parked ||
-          (ours && (ours->isBuiltinMacro() || ours->isIdenticalTo(*parked, preprocessor_, true))))
+          (ours && (ours->isBuiltinMacro() ? !isReplaceable
+                                           : ours->isIdenticalTo(*parked, preprocessor_, true))))
         continue;
       if (describesBuild(name))
         define(identifier, parked, location);
