@@ -53,10 +53,10 @@ CASES = {
     "sum of differences": (
         "",
         """double s = 0;
-        EACH(i) EACH(j) A[i][j] = i ? 1e20 : 1, B[i][j] = i ? 1e20 : 0;
+        EACH(i) EACH(j) A[i][j] = j < 32 ? 1 : 1e20, B[i][j] = j < 32 ? 0 : 1e20;
         MARK EACH(i) EACH(j) s += A[i][j] - B[i][j];
         printf("%g", s);""",
-        "101",
+        "3232",
     ),
     "scaled norm": (
         "",
