@@ -1,5 +1,7 @@
 """One matrix product, spelled in several ways, which should all run alike."""
 
+from statistics import median
+
 from bench.contest import Binary, Program, build, build_ours, race, run_once
 from bench.outputs import Reference
 from bench.settings import KERNELS, Settings
@@ -32,5 +34,10 @@ def measure_spellings(settings: Settings) -> Table:
         if seconds := table.column(kind):
             table.summary[f"{kind}, spread in % (goal 15)"] = 100 * (
                 max(seconds) / min(seconds) - 1
+            )
+            # On a shared machine one lucky run can set a least time that the others never see.
+            medians = [median(row[kind]) for row in table.samples.values() if kind in row]
+            table.summary[f"{kind}, spread of medians in %"] = 100 * (
+                max(medians) / min(medians) - 1
             )
     return table

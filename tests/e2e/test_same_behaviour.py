@@ -32,6 +32,14 @@ CASES = {
         printf("%g %g", b[n - 1], t);""",
         "1 100",
     ),
+    "scalar read after a break from a do loop": (
+        "",
+        """int k = -1;
+        MARK EACH(i) { k = i; b[i] = k; }
+        do { if (b[1] > 0) break; } while ((k = argc - 1));
+        printf("%d", k);""",
+        "100",
+    ),
     "compensated sum": (
         "",
         """EACH(j) a[j] = 1e16;

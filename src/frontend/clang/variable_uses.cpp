@@ -55,7 +55,7 @@ class Liveness {
       return beforeLoop(loop->getCond(), loop->getBody(), nullptr, after);
     if (const auto* loop = dyn_cast<clang::DoStmt>(stmt))
       return beforeLoop(loop->getCond(), loop->getBody(), nullptr, after) ||
-             beforeOpaque(loop->getBody(), false);
+             beforeOpaque(loop->getBody(), after);
     if (const auto* label = dyn_cast<clang::LabelStmt>(stmt))
       return before(label->getSubStmt(), after);
     if (const auto* expr = dyn_cast<clang::Expr>(stmt)) return beforeExpr(expr, after);
