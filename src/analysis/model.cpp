@@ -4,20 +4,13 @@
 
 #include <algorithm>
 
+#include "ir/certain.h"
+
 namespace lw {
 namespace {
 
 void addOnce(std::vector<Expr>& list, const Expr& expr) {
   if (std::ranges::count(list, expr) == 0) list.push_back(expr);
-}
-
-void addCertainLoads(const Expr& expr, std::vector<Expr>& loads) {
-  if (expr.op == Op::Load)
-    addOnce(loads, expr);
-  else if (expr.op == Op::Select || expr.op == Op::And || expr.op == Op::Or)
-    addCertainLoads(expr[0], loads);
-  else
-    for (const Expr& operand : expr.operands) addCertainLoads(operand, loads);
 }
 
 }  // namespace
@@ -49,7 +42,9 @@ std::vector<Expr> accessesOf(const Statement& statement) {
 std::vector<Expr> certainAccessesOf(const Statement& statement) {
   std::vector<Expr> accesses;
   if (!statement.guard) accesses.push_back(statement.target);
-  addCertainLoads(statement.guard.value_or(statement.value), accesses);
+  forEachCertain(statement.guard.value_or(statement.value), [&](const Expr& e) {
+    if (e.op == Op::Load) addOnce(accesses, e);
+  });
   return accesses;
 }
 

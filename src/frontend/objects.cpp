@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ir/certain.h"
+
 namespace lw {
 namespace {
 
@@ -27,9 +29,9 @@ void forEachExpr(Block& block, const std::function<void(Expr&)>& visit) {
 }
 
 void addCertainLoads(const Expr& expr, std::set<std::string>& names) {
-  if (expr.op == Op::Load) names.insert(expr.name);
-  const bool chooses = expr.op == Op::Select || expr.op == Op::And || expr.op == Op::Or;
-  for (size_t i = 0; i < (chooses ? 1 : expr.operands.size()); ++i) addCertainLoads(expr[i], names);
+  forEachCertain(expr, [&](const Expr& e) {
+    if (e.op == Op::Load) names.insert(e.name);
+  });
 }
 
 /// The objects that are used under no `if`, `?:`, `&&` or `||`.

@@ -6,6 +6,7 @@
 
 #include "analysis/dependences.h"
 #include "analysis/sets.h"
+#include "ir/certain.h"
 #include "schedule/crossing.h"
 #include "schedule/storage.h"
 
@@ -18,11 +19,9 @@ constexpr double kLargestPack = 1 << 26;
 
 /// Whether `part` is evaluated whenever `expr` is.
 bool alwaysEvaluates(const Expr& expr, const Expr& part) {
-  if (expr == part) return true;
-  if (expr.op == Op::Select || expr.op == Op::And || expr.op == Op::Or)
-    return alwaysEvaluates(expr[0], part);
-  return std::ranges::any_of(expr.operands,
-                             [&](const Expr& operand) { return alwaysEvaluates(operand, part); });
+  bool found = false;
+  forEachCertain(expr, [&](const Expr& e) { found = found || e == part; });
+  return found;
 }
 
 class Checker {
