@@ -54,6 +54,7 @@ std::string ScalarText::operator()(const Expr& expr) const {
       return fmt::format("({}){}", cName(expr.type), expr.name);
     case Op::Index: return toString(expr.index);
     case Op::Load: return element(expr);
+    case Op::Indirect: return (*this)(expr[0]);
     case Op::Cast: return fmt::format("({}){}", cName(expr.type), operand(expr[0]));
     case Op::Select:
       return fmt::format("{} ? {} : {}", operand(expr[0]), operand(expr[1]), operand(expr[2]));

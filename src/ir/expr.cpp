@@ -153,6 +153,7 @@ std::string toString(const Expr& expr) {
     case Op::Index: return toString(expr.index);
     case Op::Load:
       return expr.operands.empty() ? expr.name : expr.name + "[" + listText(expr, "][") + "]";
+    case Op::Indirect: return toString(expr[0]);
     case Op::Cast: return fmt::format("({}){}", toString(expr.type), operandText(expr[0], kUnary));
     case Op::Call: return fmt::format("{}({})", expr.name, listText(expr, ", "));
     case Op::Select:

@@ -42,9 +42,13 @@ enum class Op {
   Or,
   Select,  ///< Condition of any type, then, else. Only the chosen arm is evaluated.
   Call,    ///< The function `name` of ir/math.h.
-  Min,     ///< Min, Max and FloorDivide are on I64, and made by analysis.
-  Max,
-  FloorDivide,  ///< By a positive constant.
+  // The rest are made by analysis.
+  Min,          ///< `b < a ? b : a`, on any type.
+  Max,          ///< `a < b ? b : a`
+  FloorDivide,  ///< Of an I64, by a positive constant.
+  /// A subscript that is not affine: the I64 value of the first operand. The other two, if it has
+  /// them, are each an Index that bounds it; they are never evaluated.
+  Indirect,
 };
 
 /// An expression with no side effect.

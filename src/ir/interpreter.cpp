@@ -4,7 +4,9 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <ranges>
 #include <unordered_map>
+#include <utility>
 
 #include "ir/math.h"
 
@@ -132,9 +134,21 @@ class Interpreter {
     char* base = nullptr;
     bool rowPointers = false;
     std::vector<int64_t> strides;
+    std::vector<char> owned;  ///< The elements of a local array.
   };
 
-  void run(const Declare& declare) { scalars_[declare.name] = {}; }
+  void run(const Declare& declare) {
+    scalars_[declare.name] = {};
+    if (declare.extents.empty()) return;
+    Storage& array = arrays_[declare.name] = {.strides = declare.extents};
+    int64_t size = 1;
+    for (int64_t& stride : std::views::reverse(array.strides)) {
+      const int64_t extent = std::exchange(stride, size);
+      size *= extent;
+    }
+    array.owned.resize(size * bytesOf(declare.type));
+    array.base = array.owned.data();
+  }
 
   void run(const Assign& assign) {
     const Value value = evaluate(assign.value);

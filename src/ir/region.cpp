@@ -10,11 +10,12 @@ void print(const Block& block, const std::string& indent, std::string& out) {
   for (const Stmt& stmt : block) {
     out += indent;
     if (const auto* declare = std::get_if<Declare>(&stmt.node)) {
-      out += fmt::format("{} {}\n", toString(declare->type), declare->name);
+      out += fmt::format("{} {}{}\n", toString(declare->type), declare->name, boundsText(*declare));
     } else if (const auto* assign = std::get_if<Assign>(&stmt.node)) {
       out += fmt::format("{} = {}\n", toString(assign->target), toString(assign->value));
     } else if (const auto* loop = std::get_if<For>(&stmt.node)) {
       const std::string type = fmt::format("{} ", toString(loop->counter.type));
+      if (loop->sharing) out += loop->sharing->forks ? "parallel " : "independent ";
       out += fmt::format("for ({0}{1} = {2}; {3}; {1} += {4})\n", loop->declares ? type : "",
                          loop->counter.name, toString(loop->first), toString(loop->condition),
                          loop->step);
@@ -30,6 +31,12 @@ void print(const Block& block, const std::string& indent, std::string& out) {
 }
 
 }  // namespace
+
+std::string boundsText(const Declare& declare) {
+  std::string text;
+  for (const int64_t extent : declare.extents) text += fmt::format("[{}]", extent);
+  return text;
+}
 
 void forEach(const Block& block, const std::function<void(const Stmt&)>& visit) {
   for (const Stmt& stmt : block) {

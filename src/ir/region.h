@@ -13,15 +13,23 @@ namespace lw {
 struct Stmt;
 using Block = std::vector<Stmt>;
 
-/// A new scalar with no value yet, visible to the end of its block.
+/// A new scalar or array with no value yet, visible to the end of its block.
 struct Declare {
   std::string name;
   Type type;
+  std::vector<int64_t> extents;  ///< Of an array, whose Loads have a subscript for each.
 };
 
 /// `target` is a Variable or a Load, and `value` has its type. `x += y` is written `x = x + y`.
 struct Assign {
   Expr target, value;
+};
+
+/// What an OpenMP directive asserts of a loop: no iteration touches what another one writes, its
+/// reductions aside. A private variable is declared in the body.
+struct Sharing {
+  bool forks = false;                   ///< As written, the loop starts threads of its own.
+  std::vector<std::string> reductions;  ///< Scalars and arrays.
 };
 
 /// for (counter = first; condition; counter += step) body
@@ -31,6 +39,7 @@ struct For {
   Expr first, condition;
   int64_t step = 1;
   Block body;
+  std::optional<Sharing> sharing;
 };
 
 struct If {
@@ -99,6 +108,9 @@ struct Region {
   size_t cellSlot(size_t cell) const { return scalars.size() + arrays.size() + cell; }
   size_t slotCount() const { return cellSlot(cells.size()); }
 };
+
+/// Such as "[3][8]"; empty for a scalar.
+std::string boundsText(const Declare& declare);
 
 /// Visits every statement, parents first.
 void forEach(const Block& block, const std::function<void(const Stmt&)>& visit);

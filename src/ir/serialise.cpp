@@ -16,11 +16,12 @@ using Json = nlohmann::json;
 constexpr int kVersion = 1;
 
 /// In the order of Op.
-constexpr std::array kOpNames = {"const", "var", "load", "index", "cast", "neg", "not",     "compl",
-                                 "add",   "sub", "mul",  "div",   "rem",  "shl", "shr",     "&",
-                                 "|",     "^",   "<",    "<=",    ">",    ">=",  "==",      "!=",
-                                 "&&",    "||",  "if",   "call",  "min",  "max", "floordiv"};
-static_assert(kOpNames.size() == static_cast<size_t>(Op::FloorDivide) + 1);
+constexpr std::array kOpNames = {"const", "var", "load",     "index",   "cast", "neg", "not",
+                                 "compl", "add", "sub",      "mul",     "div",  "rem", "shl",
+                                 "shr",   "&",   "|",        "^",       "<",    "<=",  ">",
+                                 ">=",    "==",  "!=",       "&&",      "||",   "if",  "call",
+                                 "min",   "max", "floordiv", "indirect"};
+static_assert(kOpNames.size() == static_cast<size_t>(Op::Indirect) + 1);
 
 Op readOp(const std::string& name) {
   for (size_t i = 0; i < kOpNames.size(); ++i)
@@ -85,15 +86,26 @@ Expr readExpr(const Json& json) {
   return expr;
 }
 
+Json write(const std::optional<Sharing>& sharing) {
+  return sharing ? Json::array({sharing->forks, sharing->reductions}) : Json();
+}
+
+std::optional<Sharing> readSharing(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  return Sharing{json.at(0), json.at(1)};
+}
+
 /// [kind, line, members...]
 Json write(const Stmt& stmt) {
   if (const auto* declare = std::get_if<Declare>(&stmt.node))
-    return Json::array({"declare", stmt.line, declare->name, toString(declare->type)});
+    return Json::array(
+        {"declare", stmt.line, declare->name, toString(declare->type), declare->extents});
   if (const auto* assign = std::get_if<Assign>(&stmt.node))
     return Json::array({"assign", stmt.line, write(assign->target), write(assign->value)});
   if (const auto* loop = std::get_if<For>(&stmt.node))
     return Json::array({"for", stmt.line, write(loop->counter), loop->declares, write(loop->first),
-                        write(loop->condition), loop->step, write(loop->body)});
+                        write(loop->condition), loop->step, write(loop->body),
+                        write(loop->sharing)});
   const auto& branch = std::get<If>(stmt.node);
   return Json::array(
       {"if", stmt.line, write(branch.condition), write(branch.then), write(branch.otherwise)});
@@ -102,11 +114,11 @@ Json write(const Stmt& stmt) {
 Stmt readStmt(const Json& json) {
   const std::string kind = json.at(0);
   const int line = json.at(1);
-  if (kind == "declare") return {Declare{json.at(2), readType(json.at(3))}, line};
+  if (kind == "declare") return {Declare{json.at(2), readType(json.at(3)), json.at(4)}, line};
   if (kind == "assign") return {Assign{readExpr(json.at(2)), readExpr(json.at(3))}, line};
   if (kind == "for")
     return {For{readExpr(json.at(2)), json.at(3), readExpr(json.at(4)), readExpr(json.at(5)),
-                json.at(6), readList(json.at(7), readStmt)},
+                json.at(6), readList(json.at(7), readStmt), readSharing(json.at(8))},
             line};
   if (kind == "if")
     return {

@@ -44,7 +44,7 @@ TEST(Serialise, KeepsEverything) {
 }
 
 TEST(Serialise, KeepsEveryOperator) {
-  for (int op = static_cast<int>(Op::Cast); op <= static_cast<int>(Op::FloorDivide); ++op) {
+  for (int op = static_cast<int>(Op::Cast); op <= static_cast<int>(Op::Indirect); ++op) {
     const Expr value{static_cast<Op>(op), I64, {integer(INT64_MIN), integer(2)}};
     Descriptor descriptor = withEverything();
     descriptor.region.body = {{Assign{variable("n", I64), value}}};
