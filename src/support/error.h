@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace lw {
 
@@ -17,8 +18,10 @@ struct UsageError : std::runtime_error {
 
 /// Why a region stays as written. Never fatal: it becomes a remark.
 struct Refusal : std::runtime_error {
-  Refusal(int line, const std::string& reason) : std::runtime_error(reason), line(line) {}
-  int line;  ///< Of the construct at fault; 0 for the region as a whole.
+  Refusal(int line, const std::string& reason, std::string advice = "")
+      : std::runtime_error(reason), line(line), advice(std::move(advice)) {}
+  int line;            ///< Of the construct at fault; 0 for the region as a whole.
+  std::string advice;  ///< What the user could change, in the imperative; may be empty.
 };
 
 }  // namespace lw
