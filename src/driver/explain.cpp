@@ -7,6 +7,7 @@
 
 #include "driver/commands.h"
 #include "driver/translation.h"
+#include "driver/verdict.h"
 
 namespace lw {
 namespace {
@@ -14,27 +15,26 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Fate = RegionPlan::Fate;
 
-/// What a call must pass, or else run as written.
-Words guardsOf(const BoundRegion& bound, const Model& model) {
-  Words guards;
-  if (!bound.precondition.empty()) guards.push_back(bound.precondition);
-  for (const Expr& assumption : model.assumptions) guards.push_back(toString(assumption));
-  const Region& region = model.region;
-  for (const Array& array : region.arrays) {
-    const size_t dimensions =
-        model.buffers.contains(array.name) ? model.buffers.at(array.name).strides.size() : 0;
-    if (dimensions > (array.rowPointers ? 2 : 1))
-      guards.push_back(fmt::format("the subscripts of {} stay within their rows", array.name));
-    if (!isWritten(model, array.name)) continue;
-    Words others;
-    if (array.rowPointers) others.emplace_back("itself, row by row");
-    for (const Array& other : region.arrays)
-      if (&other != &array && !(array.restricted && other.restricted)) others.push_back(other.name);
-    if (!region.cells.empty()) others.emplace_back("the variables that are read before the loops");
-    if (!others.empty())
-      guards.push_back(fmt::format("{} does not overlap {}", array.name, fmt::join(others, ", ")));
-  }
-  return guards;
+UserTerms termsOf(const MarkedRegion& marked, const RegionPlan& plan) {
+  return {marked.bound, *plan.form.schedule.model};
+}
+
+/// A script that is empty leaves the source's order.
+std::vector<NestVerdict> verdictsOf(const PickedScript& picked, const MarkedRegion& marked,
+                                    const RegionPlan& plan, const Toolchain& toolchain) {
+  const Schedule& form = plan.form.schedule;
+  return verdictsOn(picked.variant.schedule.value_or(sourceOrder(form.model)), form, toolchain,
+                    termsOf(marked, plan));
+}
+
+int lineOf(const Refusal& refusal, const MarkedRegion& marked) {
+  return refusal.line ? refusal.line : marked.line;
+}
+
+std::string adviceOf(const Refusal& refusal) {
+  return refusal.advice.empty()
+             ? "mark a loop of the nest that does not involve this, or remove the marker"
+             : refusal.advice;
 }
 
 bool hasKernel(const RegionPlan& plan) {
@@ -52,8 +52,16 @@ std::string statusOf(const RegionPlan& plan) {
   return "";
 }
 
-Json toJson(const PickedScript& picked) {
-  Json json = {{"origin", picked.origin}, {"steps", Json::array()}};
+Json toJson(const NestVerdict& verdict) {
+  Json json = {{"lines", verdict.lines}, {"done", verdict.done}, {"obstacles", Json::array()}};
+  for (const auto& [lacking, reason, advice] : verdict.obstacles)
+    json["obstacles"].push_back({{"lacking", lacking}, {"reason", reason}, {"advice", advice}});
+  return json;
+}
+
+Json toJson(const PickedScript& picked, const std::vector<NestVerdict>& verdicts) {
+  Json json = {{"origin", picked.origin}, {"steps", Json::array()}, {"nests", Json::array()}};
+  for (const NestVerdict& verdict : verdicts) json["nests"].push_back(toJson(verdict));
   for (const Step& step : picked.script) json["steps"].push_back(toString(step));
   if (picked.variant.threads)
     json.update({{"threads", picked.variant.threads}, {"size_class", picked.variant.sizeClass}});
@@ -61,20 +69,22 @@ Json toJson(const PickedScript& picked) {
   return json;
 }
 
-Json toJson(const MarkedRegion& marked, const RegionPlan& plan) {
+Json toJson(const MarkedRegion& marked, const RegionPlan& plan, const Toolchain& toolchain) {
   Json json = {{"file", marked.file},
                {"line", marked.line},
                {"function", marked.function},
                {"status", statusOf(plan)}};
   if (plan.refusal)
     json.update({{"reason", plan.refusal->what()},
-                 {"reason_line", plan.refusal->line ? plan.refusal->line : marked.line}});
+                 {"reason_line", lineOf(*plan.refusal, marked)},
+                 {"advice", adviceOf(*plan.refusal)}});
   if (plan.fate != Fate::Taken) return json;
   json.update({{"hash", plan.form.hash},
                {"normal_form", plan.form.text},
                {"scripts", Json::array()},
-               {"guards", guardsOf(marked.bound, *plan.form.schedule.model)}});
-  for (const PickedScript& picked : plan.scripts) json["scripts"].push_back(toJson(picked));
+               {"guards", termsOf(marked, plan).guards()}});
+  for (const PickedScript& picked : plan.scripts)
+    json["scripts"].push_back(toJson(picked, verdictsOf(picked, marked, plan, toolchain)));
   return json;
 }
 
@@ -84,7 +94,8 @@ std::string toJson(const Translation& translation) {
                {"fp", toString(toolchain.fp)},   {"openmp", toolchain.openmp},
                {"regions", Json::array()},       {"warnings", translation.source.warnings}};
   for (size_t i = 0; i < translation.plans.size(); ++i)
-    json["regions"].push_back(toJson(translation.source.regions[i], translation.plans[i]));
+    json["regions"].push_back(
+        toJson(translation.source.regions[i], translation.plans[i], toolchain));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -104,22 +115,54 @@ std::string toText(const PickedScript& picked) {
   return section(title, toString(picked.script)) + section("Loops", toString(*variant.schedule));
 }
 
-std::string toText(const MarkedRegion& marked, const RegionPlan& plan) {
-  std::string text = fmt::format("\n{}:{}{}{}: ", marked.file, marked.line,
-                                 marked.function.empty() ? "" : " in ", marked.function);
+std::string placeOf(const MarkedRegion& marked) {
+  return fmt::format("{}:{}{}{}", marked.file, marked.line, marked.function.empty() ? "" : " in ",
+                     marked.function);
+}
+
+std::string toText(const NestVerdict& verdict) {
+  std::string text = fmt::format(
+      "  {}: {}\n", linesText(verdict.lines),
+      verdict.done.empty() ? "as written" : fmt::to_string(fmt::join(verdict.done, ", ")));
+  const std::vector<Obstacle>& obstacles = verdict.obstacles;
+  for (auto obstacle = obstacles.begin(); obstacle != obstacles.end(); ++obstacle) {
+    text += fmt::format("    no {}: {}\n", obstacle->lacking, obstacle->reason);
+    const bool isSaidNext =
+        obstacle + 1 != obstacles.end() && obstacle[1].advice == obstacle->advice;
+    if (!obstacle->advice.empty() && !isSaidNext)
+      text += fmt::format("    advice: {}\n", obstacle->advice);
+  }
+  return text;
+}
+
+std::string verdictText(const MarkedRegion& marked, const RegionPlan& plan,
+                        const Toolchain& toolchain) {
+  std::string text = fmt::format("\n{}: ", placeOf(marked));
   if (plan.fate == Fate::Enclosed) return text + "part of the region around it\n";
   if (plan.fate == Fate::Skipped) return text + "left as written by --only or --skip\n";
   if (plan.fate == Fate::Refused)
-    return text + fmt::format("left as written\n  {}:{}: {}\n", marked.file,
-                              plan.refusal->line ? plan.refusal->line : marked.line,
-                              plan.refusal->what());
+    return text + fmt::format("left as written\n  {}:{}: {}\n  advice: {}\n", marked.file,
+                              lineOf(*plan.refusal, marked), plan.refusal->what(),
+                              adviceOf(*plan.refusal));
 
   text += hasKernel(plan) ? "optimised\n" : "runs as written, and can be profiled and tuned\n";
-  text += section("Normal form " + plan.form.hash, plan.form.text);
-  for (const PickedScript& picked : plan.scripts) text += toText(picked);
-  const Words guards = guardsOf(marked.bound, *plan.form.schedule.model);
+  for (const PickedScript& picked : plan.scripts) {
+    if (picked.variant.threads)
+      text += fmt::format("  as tuned for threads={} size={}\n", picked.variant.threads,
+                          picked.variant.sizeClass);
+    for (const NestVerdict& verdict : verdictsOf(picked, marked, plan, toolchain))
+      text += toText(verdict);
+  }
+  return text;
+}
+
+std::string detailsText(const MarkedRegion& marked, const RegionPlan& plan) {
+  std::string text = fmt::format("\nDetails of {}\n", placeOf(marked));
+  const Words guards = termsOf(marked, plan).guards();
   if (hasKernel(plan) && !guards.empty())
     text += section("A call runs as written unless", fmt::to_string(fmt::join(guards, "\n")));
+  text += section("Normal form " + plan.form.hash, plan.form.text);
+  for (const PickedScript& picked : plan.scripts) text += toText(picked);
   return text;
 }
 
@@ -130,9 +173,14 @@ std::string toText(const Translation& translation) {
                                  toolchain.openmp ? "with OpenMP" : "one thread (no -fopenmp)");
   if (translation.plans.empty())
     text += "No loop is marked. Put `#pragma omp autotune for` above one.\n";
-  for (size_t i = 0; i < translation.plans.size(); ++i)
-    text += toText(translation.source.regions[i], translation.plans[i]);
-  return text;
+  std::string details;
+  for (size_t i = 0; i < translation.plans.size(); ++i) {
+    const MarkedRegion& marked = translation.source.regions[i];
+    const RegionPlan& plan = translation.plans[i];
+    text += verdictText(marked, plan, toolchain);
+    if (plan.fate == Fate::Taken) details += detailsText(marked, plan);
+  }
+  return text + details;
 }
 
 }  // namespace

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/user_terms.h"
+#include "schedule/schedule.h"
+#include "support/toolchain.h"
+
+namespace lw {
+
+/// Why a nest has no threads or no vectors.
+struct Obstacle {
+  std::string lacking;  ///< "threads", "vectors", or "threads or vectors".
+  std::string reason;
+  std::string advice;  ///< Empty if there is nothing to change.
+
+  bool operator==(const Obstacle&) const = default;
+};
+
+/// What a schedule does with the statements of one innermost loop.
+struct NestVerdict {
+  std::vector<int> lines;
+  std::vector<std::string> done;  ///< Such as "threads over i".
+  std::vector<Obstacle> obstacles;
+};
+
+/// `schedule` is what a script has made of `normalForm`, or that form itself.
+std::vector<NestVerdict> verdictsOn(const Schedule& schedule, const Schedule& normalForm,
+                                    const Toolchain& toolchain, const UserTerms& terms);
+
+/// Such as "lines 4 to 9".
+std::string linesText(const std::vector<int>& lines);
+
+}  // namespace lw
