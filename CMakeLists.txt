@@ -25,3 +25,5 @@ endif()
 foreach(room support ir frontend analysis schedule plan codegen measure store search driver)
   add_subdirectory(src/${room})
 endforeach()
+
+include(cmake/Package.cmake)

@@ -68,6 +68,22 @@ std::vector<Flag> preprocessorFlags(std::string_view list) {
   return flags;
 }
 
+/// CMake gives Clang a precompiled header as `-Xclang -include-pch -Xclang FILE -Xclang -include
+/// -Xclang HEADER`. That means what `-include HEADER` does, which our parser can follow.
+void readPrecompiledHeaders(std::vector<Flag>& flags) {
+  const auto passes = [&](size_t at, std::string_view word = "") {
+    return flags[at].option.name == "-Xclang" && (word.empty() || flags[at].value == word);
+  };
+  for (size_t at = 0; at + 4 <= flags.size(); ++at) {
+    if (!passes(at, "-include-pch") || !passes(at + 1) || !passes(at + 2, "-include") ||
+        !passes(at + 3))
+      continue;
+    const std::string header = flags[at + 3].value;
+    flags[at] = {findCompilerOption("-include"), {"-include", header}, header};
+    flags.erase(flags.begin() + at + 1, flags.begin() + at + 4);
+  }
+}
+
 Words defaultCompiler(const std::string& source) {
   return isCxxFile(source) ? wordsOfVariable("CXX", "g++") : wordsOfVariable("CC", "gcc");
 }
@@ -99,6 +115,22 @@ std::optional<std::string> CompilerCall::output() const {
   return outputs.empty() ? std::nullopt : std::optional(outputs.back());
 }
 
+std::optional<std::string> CompilerCall::outputOf(const SourceFile& source) const {
+  if (has("-fsyntax-only") || output() == "-") return std::nullopt;
+  if (output() || has("-E")) return output();
+  if (!has("-S") && !has("-c")) return "a.out";
+  return fs::path(source.path).stem().string() + (has("-S") ? ".s" : ".o");
+}
+
+std::string CompilerCall::remapped(const std::string& path, std::string_view kind) const {
+  std::string result = path;  // The last map that matches counts.
+  for (const std::string& map : valuesOf({"-ffile-prefix-map=", kind}))
+    if (const size_t equals = map.find('=');
+        equals != std::string::npos && path.starts_with(map.substr(0, equals)))
+      result = map.substr(equals + 1) + path.substr(equals);
+  return result;
+}
+
 CompilerCall parseCompilerCall(const Words& command) {
   constexpr std::string_view kToPreprocessor = "-Wp,";
   const auto firstArgument = command.begin() + compilerLength(command);
@@ -119,6 +151,7 @@ CompilerCall parseCompilerCall(const Words& command) {
       call.sources.push_back({word, language, at});
     }
   }
+  readPrecompiledHeaders(call.flags);
   return call;
 }
 

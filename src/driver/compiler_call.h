@@ -42,6 +42,10 @@ struct CompilerCall {
 
   bool has(std::string_view word) const { return !lastOf({word}).empty(); }
   std::optional<std::string> output() const;
+  /// The file that the source's code ends up in, if any.
+  std::optional<std::string> outputOf(const SourceFile& source) const;
+  /// A path after -ffile-prefix-map and the maps of one kind, such as "-fdebug-prefix-map=".
+  std::string remapped(const std::string& path, std::string_view kind) const;
 };
 
 /// `command` is not empty. What is wrong with it is left for the compiler to say.

@@ -107,6 +107,12 @@ constexpr CompilerOption kOptions[] = {
     {"-fsingle-precision-constant", Flag, Unsupported},
     {"-ftrapv", Flag, Unsupported},
 
+    // Lines are counted only if they run.
+    {"--coverage", Flag, Unsupported},
+    {"-coverage", Flag, Unsupported},
+    {"-fcoverage-mapping", Flag, Unsupported},
+    {"-ftest-coverage", Flag, Unsupported},
+
     // Machine code.
     {"-O", Prefix, kMachine},
     {"-f", Prefix, kMachine},
@@ -128,7 +134,6 @@ constexpr CompilerOption kOptions[] = {
     {"-fprofile-", Prefix},
     {"-fsave-optimization-record", Prefix},
     {"-fstack-usage"},
-    {"-ftest-coverage"},
     {"-ftime-", Prefix},
     {"-aux-info", Value},
     {"-dumpbase", Value},

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "driver/build_records.h"
+#include "driver/ccache.h"
 #include "driver/commands.h"
 #include "driver/stand_in.h"
+#include "driver/user_cache.h"
 #include "frontend/prescan.h"
 #include "support/files.h"
 #include "support/interrupt.h"
@@ -37,7 +40,7 @@ std::map<size_t, Translation> translateAll(const Options& options, const Compile
   for (const SourceFile& source : suspectsOf(call)) {
     try {
       Translation translation = translate(options, call, source);
-      printDiagnostics(translation, options.quiet);
+      if (!translation.source.parseError) printDiagnostics(translation, options.quiet);
       if (!translation.source.regions.empty() || translation.source.parseError)
         translations.emplace(source.argument, std::move(translation));
     } catch (const ProbeError& error) {
@@ -50,12 +53,34 @@ std::map<size_t, Translation> translateAll(const Options& options, const Compile
   return translations;
 }
 
+std::vector<BuildRecord> recordsOf(const Options& options, const CompilerCall& call,
+                                   const std::map<size_t, Translation>& translations) {
+  std::vector<BuildRecord> records;
+  for (const SourceFile& source : call.sources)
+    if (const auto found = translations.find(source.argument); found != translations.end())
+      if (std::optional<BuildRecord> record = recordOf(options, call, source, found->second))
+        records.push_back(std::move(*record));
+  return records;
+}
+
+/// Differs whenever the generated code does.
+std::string purposeOf(const CompilerCall& call, const std::map<size_t, Translation>& translations) {
+  Words words = {call.output().value_or("")};
+  for (const auto& [argument, translation] : translations) {
+    words.push_back(translation.source.path);
+    for (const RegionPlan& plan : translation.plans) words.push_back(plan.code);
+  }
+  return joinArguments(words);
+}
+
 /// A run of the compiler with stand-ins for some of its sources.
 class RewrittenCall {
  public:
   RewrittenCall(const Options& options, const CompilerCall& call,
                 const std::map<size_t, Translation>& translations)
       : call_(call), arguments_(call.arguments) {
+    folder_ = usesCompilerCache(call) ? repeatable_.emplace(purposeOf(call, translations)).path()
+                                      : temporary_.emplace().path();
     std::ranges::move(flagsForFpMode(options, call), std::back_inserter(arguments_));
     for (const auto& [argument, translation] : translations) {
       if (translation.source.parseError) {
@@ -63,7 +88,7 @@ class RewrittenCall {
         continue;
       }
       const StandIn& standIn =
-          standIns_.emplace_back(translation, call, folder_.path() / std::to_string(argument));
+          standIns_.emplace_back(translation, call, folder_ / std::to_string(argument));
       arguments_[argument] = standIn.path();
       std::ranges::copy(standIn.flags(), std::back_inserter(arguments_));
     }
@@ -73,8 +98,10 @@ class RewrittenCall {
     const std::string output = call_.output().value_or("-");
     const bool preprocesses = call_.has("-E");
     const bool printsDependencies = call_.valuesOf({"-MF"}) == Words{"-"};
-    const Outcome outcome =
-        run({.words = command(), .capture = printsDependencies || (preprocesses && output == "-")});
+    // With a base folder, ccache would respell the stand-ins' paths past our mending.
+    const Outcome outcome = run({.words = command(),
+                                 .environment = {{"CCACHE_BASEDIR", ""}},
+                                 .capture = printsDependencies || (preprocesses && output == "-")});
     fmt::print(stderr, "{}", outcome.errors);
     fmt::print("{}", mended(outcome.output, preprocesses ? &StandIn::mendPreprocessed
                                                          : &StandIn::mendDependencies));
@@ -91,7 +118,7 @@ class RewrittenCall {
   Words command() const {
     Words words = call_.compiler;
     if (call_.usedResponseFile) {
-      const fs::path file = folder_.path() / "arguments";
+      const fs::path file = folder_ / "arguments";
       writeFile(file, joinArguments(arguments_));
       words.push_back("@" + file.string());
     } else {
@@ -114,7 +141,9 @@ class RewrittenCall {
 
   const CompilerCall& call_;
   Words arguments_;
-  TemporaryFolder folder_;
+  std::optional<RepeatableFolder> repeatable_;
+  std::optional<TemporaryFolder> temporary_;
+  fs::path folder_;  ///< Of whichever of those two there is.
   std::vector<StandIn> standIns_;
 };
 
@@ -126,10 +155,18 @@ bool mayNeedRewriting(const Words& command) {
 
 int runCompiler(const Options& options, const Words& command) {
   const CompilerCall call = parseCompilerCall(command);
+  if (isAwaitedByCcache()) return declineCaching(call);
   const std::map<size_t, Translation> translations = translateAll(options, call);
   const DeferredInterrupts interrupts;  // The compiler ends first, and the stand-ins are removed.
   if (translations.empty()) return run({command}).status;
-  return RewrittenCall(options, call, translations).runCompiler();
+  const std::vector<BuildRecord> records = recordsOf(options, call, translations);
+  const int status = RewrittenCall(options, call, translations).runCompiler();
+  if (status != 0) return status;
+  std::ranges::for_each(records, keep);
+  // Only now is it clear that the fault was not the file's, of which the compiler has the say.
+  for (const auto& [argument, translation] : translations)
+    if (translation.source.parseError) printDiagnostics(translation, options.quiet);
+  return 0;
 }
 
 }  // namespace lw

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "driver/attribution.h"
 #include "frontend/rewrite.h"
 #include "frontend/words.h"
 #include "support/files.h"
@@ -41,16 +42,6 @@ std::string inLineMarker(const std::string& path) {
   return literal;
 }
 
-/// A path after the user's own maps, of which the last that matches counts.
-std::string remapped(const std::string& path, const Words& maps) {
-  std::string result = path;
-  for (const std::string& map : maps)
-    if (const size_t equals = map.find('=');
-        equals != std::string::npos && path.starts_with(map.substr(0, equals)))
-      result = map.substr(equals + 1) + path.substr(equals);
-  return result;
-}
-
 /// Where the first rule's list of prerequisites ends.
 size_t endOfFirstRule(const std::string& text) {
   size_t end = text.find('\n');
@@ -64,6 +55,8 @@ size_t endOfFirstRule(const std::string& text) {
 StandIn::StandIn(const Translation& translation, const CompilerCall& call, const fs::path& folder)
     : schedules_(translation.schedules) {
   const std::string& source = translation.source.path;
+  // The way to the project may hold characters that make or Ninja cannot read.
+  if (schedules_ && fs::path(source).is_relative()) schedules_ = fs::proximate(*schedules_);
   file_ = {folder / "source" / fs::path(source).filename(), source};
   fs::create_directories(folder / "source");
 
@@ -75,7 +68,7 @@ StandIn::StandIn(const Translation& translation, const CompilerCall& call, const
     headers_.ours = folder / "beside" / "";
   }
 
-  const std::string prefix = "#line 1 \"<loopwright>\"\n" + prefixOf(translation);
+  const std::string prefix = attributed(prefixOf(translation), translation);
   writeFile(file_.ours, rewrittenText(translation, prefix, headers_.ours));
   fs::last_write_time(file_.ours, fs::last_write_time(source));  // For __TIMESTAMP__.
   mapPrefixes(call);
@@ -84,8 +77,7 @@ StandIn::StandIn(const Translation& translation, const CompilerCall& call, const
 
 void StandIn::mapPrefixes(const CompilerCall& call) {
   const auto map = [&](const std::string& ours, std::string_view alsoUnder) {
-    const std::string theirs =
-        remapped(headers_.theirs, call.valuesOf({"-ffile-prefix-map=", alsoUnder}));
+    const std::string theirs = call.remapped(headers_.theirs, alsoUnder);
     // The flag has no way to quote its separator.
     if ((ours + theirs).find('=') == std::string::npos)
       flags_.push_back(fmt::format("-ffile-prefix-map={}={}", ours, theirs));

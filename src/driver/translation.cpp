@@ -111,6 +111,9 @@ Translation translate(const Options& options, const CompilerCall& call, const So
   if (translation.source.parseError && options.frozen)
     throw InputError(fmt::format("{}: --frozen: Clang cannot read the file: {}", file.path,
                                  *translation.source.parseError));
+  // The program carries this name, as it does that in __FILE__.
+  for (MarkedRegion& marked : translation.source.regions)
+    marked.bound.region.file = call.remapped(marked.bound.region.file, "-fmacro-prefix-map=");
   if (!translation.source.regions.empty()) Planner(options, translation).run();
   return translation;
 }

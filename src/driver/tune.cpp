@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "driver/build_records.h"
 #include "driver/commands.h"
 #include "driver/compiler_call.h"
 #include "driver/observed_run.h"
@@ -41,6 +42,27 @@ fs::path schedulesFor(const Options& options, const fs::path& source) {
   return findSchedulesFile(fs::exists(source, unreachable) ? source : here).value_or(here);
 }
 
+/// Where a region's entries go, and the source that must find them there by itself, if any.
+struct Destination {
+  fs::path schedules, source;
+};
+
+/// The builds that made the region know best, unless they disagree.
+Destination destinationOf(const Options& options, const std::vector<BuildRecord>& records,
+                          const Region& region) {
+  if (options.schedules) return {*options.schedules};
+  std::map<fs::path, fs::path> sources;
+  for (const BuildRecord& record : records) {
+    if (!record.holds(region)) continue;
+    if (record.namedSchedules.empty())
+      sources.emplace(schedulesFor(options, record.source), record.source);
+    else
+      sources.emplace(record.namedSchedules, "");
+  }
+  if (sources.size() == 1) return {sources.begin()->first, sources.begin()->second};
+  return {schedulesFor(options, region.file), region.file};
+}
+
 Words buildCommand(const fs::path& source, const fs::path& program) {
   Words words = defaultCompilation(source);
   words.insert(words.end(), {"-o", program});
@@ -60,23 +82,31 @@ class Tuning {
     const ObservedRun run(options_, {program_}, true);
     checkSucceeded(run.outcome(), "nothing was tuned: " + program_[0]);
     if (run.regions().empty()) throw InputError(run.whyNoRegions());
-    const int written = tuneRegions(
-        run.regions(),
-        {.schedulesFor = [&](const Region& region) { return schedulesFor(options_, region.file); },
-         .budgetSeconds = options_.budgetSeconds,
-         .threads = options_.threads,
-         .jobs = options_.jobs.value_or(usableProcessors()),
-         .seed = options_.seed,
-         .workerCommand = {"/proc/self/exe", "replay-worker"}},
-        progress_);
+    const std::vector<BuildRecord> records = keptRecords();
+    std::set<fs::path> files, sources;
+    const auto fileFor = [&](const Region& region) {
+      const Destination destination = destinationOf(options_, records, region);
+      files.insert(destination.schedules);
+      sources.insert(destination.source);
+      isBuildKnown_ &= std::ranges::any_of(
+          records, [&](const BuildRecord& record) { return record.holds(region); });
+      return destination.schedules;
+    };
+    const int written = tuneRegions(run.regions(),
+                                    {.schedulesFor = fileFor,
+                                     .budgetSeconds = options_.budgetSeconds,
+                                     .threads = options_.threads,
+                                     .jobs = options_.jobs.value_or(usableProcessors()),
+                                     .seed = options_.seed,
+                                     .workerCommand = {"/proc/self/exe", "replay-worker"}},
+                                    progress_);
+    if (written) outdate(records, files);
     if (pendingInterrupt())
       progress_.warn(written ? "loopwright: interrupted; the best so far has been kept"
                              : "loopwright: interrupted before any script was timed");
     stopIfInterrupted();
     if (!written) throw InputError("no region could be tuned");
-    std::set<std::string> sources;
-    for (const ObservedRegion& seen : run.regions()) sources.insert(seen.descriptor.region.file);
-    for (const std::string& source : sources) warnIfUnread(source);
+    for (const fs::path& source : sources) warnIfUnread(source);
   }
 
   struct Times {
@@ -107,24 +137,48 @@ class Tuning {
     checkSucceeded(run({{"/bin/sh", "-c", *options_.build}}), "the build");
   }
 
-  /// make cannot know that the program depends on a schedules file that is new.
   void rebuild() {
     std::error_code notAFile;
     const auto before = fs::last_write_time(program_[0], notAFile);
     runBuild();
-    if (!notAFile && before == fs::last_write_time(program_[0], notAFile))
+    if (!notAFile && (outdated_ > 0 || !isBuildKnown_) &&
+        before == fs::last_write_time(program_[0], notAFile))
       progress_.warn(
           fmt::format("loopwright: the build did not change {}; unless it compiled the marked "
                       "files again, force it to, as with `make -B`",
                       program_[0]));
   }
 
-  void say(const std::string& text) { progress_.say("loopwright: " + text); }
+  void askForBuild() {
+    if (!isBuildKnown_)
+      progress_.say(
+          "loopwright: compile the marked files again, as with `make -B`, to use the new scripts");
+    else if (outdated_ > 0)
+      progress_.say(
+          fmt::format("loopwright: {} output{} now out of date; build again to use the new scripts",
+                      outdated_, outdated_ == 1 ? " is" : "s are"));
+  }
 
  private:
+  /// Has the next build remake what read one of these files and would now come out otherwise.
+  void outdate(const std::vector<BuildRecord>& records, const std::set<fs::path>& files) {
+    std::set<fs::path> outputs;
+    for (const BuildRecord& record : records) {
+      const fs::path read = record.schedules().value_or("");
+      const auto isRead = [&](const fs::path& file) {
+        std::error_code absent;
+        return fs::equivalent(file, read, absent);
+      };
+      if (std::ranges::none_of(files, isRead) || !record.isStale()) continue;
+      isBuildKnown_ &= backDate(record);
+      outputs.insert(record.output);
+    }
+    outdated_ = outputs.size();
+  }
+
   void warnIfUnread(const fs::path& source) {
     std::error_code unreachable;
-    if (!options_.schedules && fs::exists(source, unreachable) && !findSchedulesFile(source))
+    if (fs::exists(source, unreachable) && !findSchedulesFile(source))
       progress_.warn(
           fmt::format("loopwright: {} is not below this folder; build it with "
                       "--schedules={}",
@@ -141,6 +195,8 @@ class Tuning {
   const Options& options_;
   Words program_;
   Progress progress_;
+  bool isBuildKnown_ = true;  ///< Whether every output that holds a region can be made out of date.
+  size_t outdated_ = 0;
   /// Input from a file is given to each run in full.
   off_t inputStart_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
 };
@@ -154,7 +210,7 @@ void tuneCommand(const Options& options, const Words& command) {
   Tuning tuning(options, command);
   if (options.build) tuning.runBuild();
   tuning.search();
-  if (!options.build) return tuning.say("build the program again to use the new scripts");
+  if (!options.build) return tuning.askForBuild();
   const Tuning::Times before = tuning.time("as it was built before");
   tuning.rebuild();
   tuning.report(before, tuning.time("as tuned"));
