@@ -65,15 +65,18 @@ bool mayTrap(const Expr& expr) {
 }
 
 int widestBytes(const Expr& expr) {
-  int bytes = expr.op == Op::Index ? 1 : bytesOf(expr.type);
-  if (expr.op != Op::Load)
-    for (const Expr& operand : expr.operands) bytes = std::max(bytes, widestBytes(operand));
+  int bytes = bytesOf(expr.type);
+  rewrite(expr, [&](const Expr& e) {
+    const bool isLoad = e.op == Op::Load;
+    bytes = std::max(bytes, isLoad ? bytesOf(e.type) : std::min(bytesOf(e.type), 4));
+    return isLoad ? std::optional(e) : std::nullopt;
+  });
   return bytes;
 }
 
 std::string toString(const Statement& statement) {
   const std::string guard = statement.guard ? "if (" + toString(*statement.guard) + ") " : "";
-  if (!statement.reduction)
+  if (!statement.reduction || statement.reduction >= Op::Call)
     return fmt::format("{}{} = {}", guard, toString(statement.target), toString(statement.value));
   return fmt::format("{}{} {}= {}", guard, toString(statement.target),
                      symbolOf(*statement.reduction), toString(statement.value[1]));

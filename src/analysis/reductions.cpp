@@ -1,6 +1,9 @@
 #include "analysis/reductions.h"
 
 #include <algorithm>
+#include <limits>
+
+#include "analysis/extremes.h"
 
 namespace lw {
 namespace {
@@ -57,7 +60,8 @@ void findReduction(const Model& model, Statement& statement) {
 void findReductions(Model& model) {
   for (Statement& statement : model.statements) {
     const bool mayRegroup = model.fp != FpMode::Strict || !isFloat(statement.target.type);
-    if (mayRegroup && revisitsTarget(statement)) findReduction(model, statement);
+    if (!mayRegroup || !revisitsTarget(statement)) continue;
+    if (!findExtreme(model, statement)) findReduction(model, statement);
   }
 }
 
@@ -72,10 +76,20 @@ std::vector<Expr> operandsOfChain(const Expr& expr, Op op) {
   return operands;
 }
 
-Expr identityOf(Op op, Type type) {
-  if (isFloat(type)) return real(op == Op::Add ? -0.0 : 1.0, type);
-  if (op == Op::BitAnd) return make(Op::Complement, {integer(0, type)});
-  return integer(op == Op::Multiply ? 1 : 0, type);
+Expr identityOf(const Expr& update) {
+  const Type type = update.type;
+  switch (update.op) {
+    case Op::Min: return largestOf(type);
+    case Op::Max: return smallestOf(type);
+    case Op::Call: return real(std::numeric_limits<double>::quiet_NaN(), type);
+    case Op::BitAnd: return make(Op::Complement, {integer(0, type)});
+    case Op::Multiply: return isFloat(type) ? real(1, type) : integer(1, type);
+    default: return isFloat(type) ? real(-0.0, type) : integer(0, type);
+  }
+}
+
+Expr combine(const Expr& update, Expr a, Expr b) {
+  return {update.op, update.type, {std::move(a), std::move(b)}, update.name};
 }
 
 }  // namespace lw

@@ -12,12 +12,24 @@ Constraints boundsOf(const Item& point) {
   return {offset, point.length - 1 - offset};
 }
 
+Constraints atWorst(const Constraints& constraints, const std::vector<const Item*>& points) {
+  Constraints worst;
+  for (Affine constraint : constraints) {
+    for (const Item* point : points) {
+      const int64_t offset = constraint.coefficient(point->variable) > 0 ? 0 : point->length - 1;
+      constraint = constraint.substitute({{point->variable, point->origin + offset}});
+    }
+    if (std::ranges::count(worst, constraint) == 0) worst.push_back(std::move(constraint));
+  }
+  return worst;
+}
+
 /// Whether the action can be run at points outside its domain, to no effect.
 bool runsOnPadding(const Action& action, const Program& program) {
   const auto isSafe = [&](const Expr& load) {
     return load == action.target || program.storage.at(load.name).isPack;
   };
-  return action.accumulatesFrom && !mayTrap(action.value) &&
+  return action.accumulatesFrom && !action.guard && !mayTrap(action.value) &&
          !anyOf(action.value,
                 [](const Expr& e) { return e.op == Op::Call || e.op == Op::Divide; }) &&
          std::ranges::all_of(loadsOf(action.value), isSafe);
@@ -49,19 +61,51 @@ bool mayStartAt(const Item& loop, const TileBlock& block, size_t carriers) {
   return accumulates || (carriers <= 1 && !block.points.empty());
 }
 
+/// What whole tiles meet, where the actions differ in their domains. All meet what they share.
+/// Beyond that a tile keeps clear of each edge that cuts through its points, if it can without
+/// vanishing, so an action that runs only along a border is left to the partial tiles.
+Constraints bulkOf(const TileBlock& block, const Constraints& context) {
+  Constraints bulk;
+  for (const Action* action : block.actions) {
+    // Its target is loaded and stored whatever happens.
+    const bool mustRun = action->accumulatesFrom && !action->reduction;
+    for (const Affine& constraint : action->domain) {
+      const auto meets = [&](const Action* other) {
+        return std::ranges::count(other->domain, constraint) > 0 ||
+               implies(join(context, other->domain), constraint);
+      };
+      if (std::ranges::count(bulk, constraint) == 0 &&
+          (mustRun || std::ranges::all_of(block.actions, meets)))
+        bulk.push_back(constraint);
+    }
+  }
+  const auto missesPoints = [&](const Affine& constraint) {
+    return std::ranges::count(bulk, constraint) > 0 ||
+           std::ranges::none_of(
+               block.points, [&](const Item* point) { return constraint.uses(point->variable); });
+  };
+  for (const Action* action : block.actions) {
+    Constraints edges = action->domain;
+    std::erase_if(edges, missesPoints);
+    if (edges.empty()) continue;
+    Constraints narrower = join(bulk, edges);
+    if (!isEmpty(join(context, atWorst(narrower, block.points)))) bulk = std::move(narrower);
+  }
+  return bulk;
+}
+
 }  // namespace
+
+std::optional<Constraints> TileBlock::conditionsOf(const Action& action, bool inWholeTile) const {
+  if (inWholeTile && actions.size() == 1) return Constraints();
+  const Constraints context = inWholeTile ? join(known, whole) : known;
+  if (isEmpty(join(context, action.domain))) return std::nullopt;
+  return simplify(action.domain, context);
+}
 
 Constraints TileBlock::atWorstPoint(const Constraints& constraints,
                                     const Constraints& context) const {
-  Constraints worst;
-  for (Affine constraint : constraints) {
-    for (const Item* point : points) {
-      const int64_t offset = constraint.coefficient(point->variable) > 0 ? 0 : point->length - 1;
-      constraint = constraint.substitute({{point->variable, point->origin + offset}});
-    }
-    if (std::ranges::count(worst, constraint) == 0) worst.push_back(std::move(constraint));
-  }
-  return simplify(std::move(worst), context);
+  return simplify(atWorst(constraints, points), context);
 }
 
 Item nestOver(const std::vector<const Item*>& points, Action action) {
@@ -109,11 +153,13 @@ std::optional<TileBlock> blockAt(const Item& loop, const Constraints& context,
     block.carriers.push_back({carrier, std::move(*range)});
   }
 
+  block.known = known;
+  for (const Item* point : block.points) block.known = join(block.known, boundsOf(*point));
+
   Constraints needed;
   const bool pads = block.actions.size() == 1 && runsOnPadding(*block.actions[0], program);
-  for (const Action* action : block.actions)
-    for (const Affine& constraint : action->domain)
-      (pads && cutsOffTargets(constraint, block) ? block.edge : needed).push_back(constraint);
+  for (const Affine& constraint : bulkOf(block, known))
+    (pads && cutsOffTargets(constraint, block) ? block.edge : needed).push_back(constraint);
   if (block.atWorstPoint(block.edge, context).empty()) block.edge.clear();
   block.whole = block.atWorstPoint(needed, known);
   if (carriers.size() < 2) return block;

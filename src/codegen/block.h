@@ -18,11 +18,17 @@ struct TileBlock {
   std::vector<const Item*> points;  ///< The loops that are written out.
   std::vector<const Action*> actions;
 
+  /// Holds at each point of each tile.
+  Constraints known;
   /// Where this holds, the tile is computed whole. It names no carrier but the first.
   Constraints whole;
   /// Constraints on the points that `whole` leaves out. What is computed past them comes from the
   /// padding of packs, and is never stored. Empty unless there is one action.
   Constraints edge;
+
+  /// What is left to test of an action's domain, in a whole tile or in any; nothing if it never
+  /// runs.
+  std::optional<Constraints> conditionsOf(const Action& action, bool inWholeTile) const;
 
   /// Those of the constraints that some point of the tile may fail, at the point that fails first.
   Constraints atWorstPoint(const Constraints& constraints, const Constraints& context) const;

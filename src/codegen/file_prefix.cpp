@@ -7,6 +7,7 @@
 
 #include "codegen/dispatch.h"
 #include "codegen/kernel.h"
+#include "codegen/vector_helpers.h"
 
 namespace lw {
 namespace {
@@ -133,8 +134,9 @@ std::set<std::string> identifiersIn(std::string_view code) {
 }
 
 std::string printFilePrefix(const std::vector<std::string>& regions) {
-  std::string code = std::string(kRuntime) + kernelPrelude();
+  std::string code;
   for (const std::string& region : regions) code += "\n" + region;
+  code = std::string(kRuntime) + kernelPrelude() + defineVectorHelpers(identifiersIn(code)) + code;
   return silenceWarnings() + hideFromMacros(code) + "#pragma GCC diagnostic pop\n";
 }
 

@@ -179,7 +179,7 @@ class FunctionWriter {
     Code body = startBody(true);
     for (const Partial& partial : loop.partials) {
       const size_t braces = openBox(body, partial);
-      body.line("{} = {};", text_(partial.own), text_(identityOf(partial.op, partial.own.type)));
+      body.line("{} = {};", text_(partial.own), text_(identityOf(partial.update)));
       body.close(braces);
     }
     if (loop.dynamic) {
@@ -229,11 +229,11 @@ class FunctionWriter {
     text_.layouts[share.name] = storage.layout;
     code.open("for (long lw_thread = 0; lw_thread < lw_joined; ++lw_thread)");
     code.line("const {} *lw_share = {} + lw_thread * {}, lw_identity = {};", cName(type),
-              partial.own.name, spacingOf(storage), text_(identityOf(partial.op, type)));
+              partial.own.name, spacingOf(storage), text_(identityOf(partial.update)));
     const size_t braces = openBox(code, partial);
     code.line("if (__builtin_memcmp(&{}, &lw_identity, sizeof lw_identity))", text_(share));
     code.line("  {} = {};", text_(partial.shared),
-              text_(make(partial.op, {partial.shared, share})));
+              text_(combine(partial.update, partial.shared, share)));
     code.close(braces + 1);
   }
 

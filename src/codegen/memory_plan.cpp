@@ -97,6 +97,8 @@ void MemoryPlan::addTemporary(const std::string& name, Type element) {
     extents.push_back(define(fmt::format("{}_extent{}", name, d), extentOf(box, d)));
   }
   addStorage(name, element, extents, std::ranges::any_of(lifetime.loops, &Node::isThreaded));
+  if (!lifetime.loops.empty())
+    program_.storage.at(name).livesIn = variableFor(lifetime.loops.back()->name);
 }
 
 void MemoryPlan::addStorage(const std::string& name, Type element,

@@ -37,6 +37,8 @@ class Lowering {
   }
 
   Program run() && {
+    program_.fp = model_.fp;
+    program_.signedWraps = model_.region.signedWraps;
     for (const Node& root : schedule_.roots) program_.items.push_back(lowerNode(root));
     return std::move(program_);
   }
@@ -158,7 +160,7 @@ class Lowering {
     for (const size_t s : statementsIn(*path_.back())) {
       const Statement& statement = model_.statements[s];
       if (statement.target.name != buffer) continue;
-      partial.op = *statement.reduction;
+      partial.update = statement.value;
       const Substitution iterators = iteratorsOf(s);
       Names inside;
       for (const Node* loop : loopsAround(schedule_, s))

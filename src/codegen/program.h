@@ -22,6 +22,7 @@ struct Storage {
   Affine size;             ///< In elements, unless it is an argument.
   bool perThread = false;  ///< Used only inside a parallel loop, where each thread has its own.
   bool isPack = false;     ///< Whole register tiles of it can be read, even past the domain's edge.
+  std::string livesIn;     ///< The variable of a loop, if no element outlives one iteration of it.
 };
 
 /// `if (guard) target = value`, at the points of `domain`.
@@ -37,7 +38,7 @@ struct Action {
 
 /// A thread's share of a reduction. `shared` and `own` are one element, at `counters`.
 struct Partial {
-  Op op = Op::Add;
+  Expr update;  ///< The value of one of its statements.
   std::vector<std::string> counters;
   Box box;
   Expr shared, own;
@@ -68,6 +69,8 @@ struct Program {
   std::vector<Definition> definitions;  ///< Sizes and origins of storage; I64.
   std::map<std::string, Storage> storage;
   std::vector<Item> items;
+  FpMode fp = FpMode::Reorder;
+  bool signedWraps = false;
 };
 
 /// The schedule must be legal.

@@ -6,6 +6,9 @@
 #include <cmath>
 #include <limits>
 
+#include "codegen/lanes.h"
+#include "codegen/vector_helpers.h"
+
 namespace lw {
 namespace {
 
@@ -34,16 +37,20 @@ bool isFunction(Op op) {
   return op == Op::Call || op == Op::Min || op == Op::Max || op == Op::FloorDivide;
 }
 
+std::string functionName(const Expr& expr) {
+  if (expr.op == Op::Call)
+    return expr.name.starts_with("lw_") ? expr.name : "__builtin_" + expr.name;
+  if (expr.type == Type::I64) return fmt::format("lw_{}", symbolOf(expr.op));
+  return Shape{expr.type}.helper(symbolOf(expr.op));
+}
+
 }  // namespace
 
 std::string ScalarText::operator()(const Expr& expr) const {
   if (isFunction(expr.op)) {
     std::vector<std::string> arguments(expr.operands.size());
     std::ranges::transform(expr.operands, arguments.begin(), std::cref(*this));
-    const std::string name = expr.op != Op::Call ? fmt::format("lw_{}", symbolOf(expr.op))
-                             : expr.name.starts_with("lw_") ? expr.name
-                                                            : "__builtin_" + expr.name;
-    return fmt::format("{}({})", name, fmt::join(arguments, ", "));
+    return fmt::format("{}({})", functionName(expr), fmt::join(arguments, ", "));
   }
   switch (expr.op) {
     case Op::Constant:
@@ -104,7 +111,7 @@ std::string ScalarText::element(const Expr& load) const {
     else
       terms.push_back(operand(cast(Type::I64, subscript)) + " * " + operand(indexOf(stride)));
   }
-  if (nameOffset && terms.size() + rest.terms.size() > 1) {
+  if (nameOffset && hasAffineSubscripts(load) && terms.size() + rest.terms.size() > 1) {
     if (!rest.isConstant()) terms.push_back(toString(rest - rest.constant));
     rest = Affine::of(nameOffset(fmt::to_string(fmt::join(terms, " + ")))) + rest.constant;
     terms.clear();

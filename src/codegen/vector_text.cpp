@@ -2,83 +2,196 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "analysis/extremes.h"
+
 namespace lw {
+namespace {
 
-std::string VectorText::operator()(const Expr& expr) const {
-  if (!varies(expr)) return laneByLane(expr);
-  if (mayOverflow(expr)) {
-    std::vector<Expr> operands = expr.operands;
-    for (Expr& operand : operands) operand = cast(integerType(bytesOf(expr.type), false), operand);
-    return (*this)(cast(expr.type, make(expr.op, std::move(operands))));
+/// Lanes times the largest step that affineMask() takes stay well below it.
+constexpr int64_t kFarOff = 1 << 30, kLargestStep = 1 << 20;
+
+void addConjuncts(const Expr& condition, std::vector<Expr>& conjuncts) {
+  if (condition.op != Op::And) return conjuncts.push_back(condition);
+  for (const Expr& operand : condition.operands) addConjuncts(operand, conjuncts);
+}
+
+Expr zeroOf(Type type) { return isFloat(type) ? real(0, type) : integer(0, type); }
+
+bool comparesIndexes(const Expr& expr) {
+  return isComparison(expr.op) && expr[0].op == Op::Index && expr[1].op == Op::Index &&
+         std::abs((expr[0].index - expr[1].index).coefficient(kLane)) <= kLargestStep;
+}
+
+}  // namespace
+
+void VectorText::restart(Harmless harmless) {
+  values_.forgetAll();
+  harmless_ = std::move(harmless);
+}
+
+void VectorText::where(const std::vector<Expr>& conditions, const std::function<void()>& write) {
+  std::vector<Expr> conjuncts;
+  for (const Expr& condition : conditions) addConjuncts(condition, conjuncts);
+  std::ranges::stable_partition(conjuncts,
+                                [&](const Expr& e) { return !varies(e) && !needsBusyLane(e); });
+  const Activity outside = activity_;
+  const size_t outerBranches = std::exchange(branches_, 0);
+  for (const Expr& condition : conjuncts) {
+    skipIfIdle(condition);
+    if (!varies(condition)) {
+      values_.openIf(scalar_(condition));
+      ++branches_;
+    } else if (condition.op == Op::GreaterEqual && comparesIndexes(condition)) {
+      // An edge of the domain: the lane that is furthest inside tells whether any is.
+      const bool rises = (condition[0].index - condition[1].index).coefficient(kLane) > 0;
+      values_.openIf(scalar_(inLane(condition, rises ? lanes() - 1 : 0)));
+      ++branches_;
+      const bool isFirst = !activity_.mask;
+      narrowTo(maskOf(condition));
+      activity_.isOccupied = isFirst;
+    } else {
+      narrowTo(maskOf(condition));
+    }
   }
-  switch (expr.op) {
-    case Op::Variable: return expr.name;
-    case Op::Load:
-      if (!isContiguous(expr)) break;
-      return fmt::format("*({} *)&{}", typeName(expr.type), scalar(lane(expr, 0)));
-    case Op::Cast:
-      if (expr[0].op == Op::Index) break;
-      return fmt::format("__builtin_convertvector({}, {})", (*this)(expr[0]), typeName(expr.type));
-    case Op::Negate:
-    case Op::Complement: return fmt::format("{}{}", symbolOf(expr.op), operand(expr[0]));
-    case Op::ShiftLeft:
-    case Op::ShiftRight:
-      return fmt::format("({}) {} {}", (*this)(expr[0]), symbolOf(expr.op),
-                         operand(cast(expr.type, expr[1])));
-    case Op::Divide:
-      if (!isFloat(expr.type)) break;
-      [[fallthrough]];
-    case Op::Add:
-    case Op::Subtract:
-    case Op::Multiply:
-    case Op::BitAnd:
-    case Op::BitOr:
-    case Op::BitXor:
-      return fmt::format("{} {} {}", operand(expr[0]), symbolOf(expr.op), operand(expr[1]));
-    default: break;
+  write();
+  values_.close(std::exchange(branches_, outerBranches));
+  activity_ = outside;
+}
+
+void VectorText::declare(const Expr& variable, const std::optional<Expr>& value) {
+  const std::string type =
+      varies(variable) ? values_.shapeOf(variable.type).name() : std::string(cName(variable.type));
+  if (!value) return code_.line("{} {};", type, variable.name);
+  code_.line("{} {} = {};", type, variable.name,
+             varies(variable) ? valueOf(*value).parts[0] : scalar_(*value));
+}
+
+Expr VectorText::fold(const Expr& held, const std::function<Expr(const Expr&, const Expr&)>& join) {
+  if (lanes() == 2) return join(inLane(held, 0), inLane(held, 1));
+  VectorText half(code_, scalar_, program_, lanes() / 2, lanes() / 2 * bytesOf(held.type));
+  const Expr low = vectorRegister(held.name + "l", held.type);
+  const Expr high = vectorRegister(held.name + "h", held.type);
+  const Shape shape = values_.shapeOf(held.type);
+  code_.line("{0} {1} = {2}({5}), {3} = {4}({5});", Shape{held.type, half.lanes()}.name(), low.name,
+             shape.helper("low"), high.name, shape.helper("high"), held.name);
+  const bool namesValues = join(low, high).op >= Op::Call;
+  if (namesValues) code_.open("");
+  half.assign(low, join(low, high));
+  if (namesValues) code_.close();
+  return half.fold(low, join);
+}
+
+Vector VectorText::maskOf(const Expr& condition) {
+  if (!varies(condition))
+    return values_.splat(values_.maskType(), scalar_.operand(condition) + " ? -1 : 0");
+  if (comparesIndexes(condition)) return affineMask(condition);
+  if (isComparison(condition.op)) {
+    const Vector a = valueOf(condition[0]), b = valueOf(condition[1]);
+    return values_.reinterpret(values_.infix(a, symbolOf(condition.op), b),
+                               values_.shapeOf(a).mask().type);
   }
-  return laneByLane(expr);
+  if (condition.op == Op::Not) return values_.prefix("~", maskOf(condition[0]));
+  if (condition.op != Op::And && condition.op != Op::Or)
+    return maskOf(make(Op::NotEqual, {condition, zeroOf(condition.type)}));
+
+  const bool isAnd = condition.op == Op::And;
+  const Vector first = values_.named(maskOf(condition[0]));
+  const Vector second = within(isAnd ? first : values_.prefix("~", first), condition[1], first.type,
+                               [&] { return values_.convert(maskOf(condition[1]), first.type); });
+  return values_.infix(first, isAnd ? "&" : "|", second);
 }
 
-std::string VectorText::operand(const Expr& expr) const {
-  // An operator spreads a scalar of the elements' type over the lanes.
-  if (!varies(expr) && isFloat(expr.type)) return scalar.operand(expr);
-  if (!varies(expr)) return fmt::format("({}){}", cName(expr.type), scalar.operand(expr));
-  if (expr.op == Op::Variable || expr.op == Op::Load) return (*this)(expr);
-  return "(" + (*this)(expr) + ")";
+/// Only the distance between the two sides matters, so narrow lanes can hold it.
+Vector VectorText::affineMask(const Expr& comparison) {
+  const Affine difference = comparison[0].index - comparison[1].index;
+  const Type type = values_.maskType();
+  Expr bound = indexOf(-difference.without(kLane));
+  if (type != Type::I64)
+    bound = make(Op::Max, {make(Op::Min, {bound, indexOf(kFarOff)}), indexOf(-kFarOff)});
+  return values_.reinterpret(
+      values_.infix(values_.ramp(type, difference.coefficient(kLane)), symbolOf(comparison.op),
+                    values_.splat(type, scalar_(bound))),
+      type);
 }
 
-std::string VectorText::laneByLane(const Expr& expr) const {
-  std::vector<std::string> values(lanes);
-  for (int number = 0; number < lanes; ++number) values[number] = scalar(lane(expr, number));
-  return fmt::format("({}){{{}}}", typeName(expr.type), fmt::join(values, ", "));
+void VectorText::narrowTo(const Vector& mask) {
+  const std::optional<Vector>& outer = activity_.mask;
+  activity_ = {outer ? values_.infix(*outer, "&", values_.named(values_.convert(mask, outer->type)))
+                     : values_.named(mask),
+               false};
 }
 
-std::string VectorText::typeName(Type type) const {
-  return fmt::format("lw_{}x{}", toString(type), lanes);
+/// Computes `expr`, as a vector of that type, for the busy lanes that are also in the mask.
+Vector VectorText::within(const Vector& mask, const Expr& expr, Type type,
+                          const std::function<Vector()>& compute) {
+  const auto mindsMask = [&](const Expr& e) {
+    return (e.op == Op::Load && !isHarmless(e)) || e.op == Op::Divide || e.op == Op::Remainder ||
+           e.op == Op::Call || (e.op == Op::Cast && isFloat(e[0].type) && !isFloat(e.type));
+  };
+  if (!anyOf(expr, mindsMask)) return compute();
+  const Activity outside = activity_;
+  narrowTo(mask);
+  Vector result;
+  if (needsBusyLane(expr)) {
+    result = values_.declare(type);
+    values_.openIf(values_.any(*activity_.mask));
+    activity_.isOccupied = true;
+    values_.assign(result, compute());
+    values_.close();
+  } else {
+    result = compute();
+  }
+  activity_ = outside;
+  return result;
 }
 
-bool VectorText::varies(const Expr& expr) const {
+Vector VectorText::either(const std::string& condition, Type type,
+                          const std::function<Vector()>& then,
+                          const std::function<Vector()>& otherwise) {
+  Vector result = values_.declare(type);
+  values_.openIf(condition);
+  values_.assign(result, then());
+  values_.otherwise();
+  values_.assign(result, otherwise());
+  values_.close();
+  return result;
+}
+
+Vector VectorText::selection(const Expr& select) {
+  const auto then = [&] { return valueOf(select[1]); };
+  const auto otherwise = [&] { return valueOf(select[2]); };
+  if (!varies(select[0])) return either(scalar_(select[0]), select.type, then, otherwise);
+  if (const std::optional<Expr> extreme = asMinOrMax(select)) return valueOf(*extreme);
+  const Vector mask = values_.named(maskOf(select[0]));
+  const Vector a = within(mask, select[1], select.type, then);
+  const Vector b = within(values_.prefix("~", mask), select[2], select.type, otherwise);
+  return values_.blend(mask, a, b);
+}
+
+/// Whether a part that is worked out once for all lanes may trap, so that some lane must want it.
+bool VectorText::needsBusyLane(const Expr& expr) const {
   return anyOf(expr, [&](const Expr& e) {
-    return e.index.uses(kLane) || (e.op == Op::Variable && registers.contains(e.name));
+    if (e.op == Op::Load && isHarmless(e)) return false;
+    if (!varies(e)) return e.op == Op::Load || e.op == Op::Call || mayTrap(e);
+    const auto layout = scalar_.layouts.find(e.name);
+    return e.op == Op::Load && layout != scalar_.layouts.end() && layout->second.rowPointers;
   });
 }
 
-bool VectorText::isContiguous(const Expr& load) const {
-  const auto layout = scalar.layouts.find(load.name);
-  if (layout == scalar.layouts.end()) return load[0].index.coefficient(kLane) == 1;
-  if (layout->second.rowPointers && load[0].index.uses(kLane)) return false;
-  Affine step;
-  for (size_t d = 0; d < load.operands.size(); ++d)
-    step += layout->second.strides[d] * load[d].index.coefficient(kLane);
-  return step == 1;
+void VectorText::skipIfIdle(const Expr& expr) {
+  if (activity_.isOccupied || !needsBusyLane(expr)) return;
+  values_.openIf(values_.any(*activity_.mask));
+  ++branches_;
+  activity_.isOccupied = true;
 }
 
-Expr VectorText::lane(const Expr& expr, int number) const {
-  return rewrite(substitute(expr, {{kLane, number}}), [&](const Expr& e) -> std::optional<Expr> {
-    if (e.op != Op::Variable || !registers.contains(e.name)) return std::nullopt;
-    return load(e.name, e.type, {indexOf(number)});
-  });
+std::string VectorText::keyOf(const Expr& expr) const {
+  const std::string text = ScalarText{scalar_.layouts}(expr);
+  if (!activity_.mask) return text;
+  return fmt::format("{} where {}", text, fmt::join(activity_.mask->parts, ", "));
 }
 
 }  // namespace lw

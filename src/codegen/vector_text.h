@@ -1,34 +1,99 @@
 #pragma once
 
-#include <set>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "codegen/scalar_text.h"
+#include "codegen/lanes.h"
+#include "codegen/program.h"
+#include "codegen/vector_values.h"
 
 namespace lw {
 
-/// The name that stands for the number of a lane, in the subscripts of a vector's expression.
-inline const std::string kLane = "#lane";
+/// Accesses that may be made in every lane, whatever the conditions around them say.
+struct Harmless {
+  std::vector<Expr> loads, stores;
+};
 
-/// Prints expressions on GNU C's vector types. What has no vector form is worked out lane by lane.
-struct VectorText {
-  const ScalarText& scalar;
-  int lanes = 2;
-  std::set<std::string> registers;  ///< The Variables that are vectors.
+/// Writes assignments on GNU C's vector types. A condition that differs between the lanes becomes a
+/// mask, and the lanes that it leaves idle touch no memory and cannot trap.
+class VectorText {
+ public:
+  VectorText(Code& code, const ScalarText& scalar, const Program& program, int lanes,
+             int registerBytes)
+      : code_(code), scalar_(scalar), program_(program), values_(code, lanes, registerBytes) {}
 
-  std::string operator()(const Expr& expr) const;
-  std::string typeName(Type type) const;
-
-  /// Whether the lanes may differ.
-  bool varies(const Expr& expr) const;
-  /// Whether the lanes of a Load are neighbours in memory. Its text is then an lvalue.
+  int lanes() const { return values_.lanes(); }
+  /// Whether the lanes of a Load are neighbours in memory.
   bool isContiguous(const Expr& load) const;
-  /// What one lane computes.
-  Expr lane(const Expr& expr, int number) const;
+
+  /// Starts a stretch of straight-line code, which shares no value with any other.
+  void restart(Harmless harmless = {});
+
+  /// What `write` assigns is assigned only where all the conditions hold. They are tested in order.
+  void where(const std::vector<Expr>& conditions, const std::function<void()>& write);
+
+  /// Loads for all lanes, then stores in the order of the lanes. If `isReduction`, the value is
+  /// `target OP term`, and lanes may share an element.
+  void assign(const Expr& target, const Expr& value, bool isReduction = false);
+  /// Declares a Variable, which may be a vectorRegister(). The value may be left out.
+  void declare(const Expr& variable, const std::optional<Expr>& value);
+  /// Joins the lanes of a register with `join`, and returns the scalar.
+  Expr fold(const Expr& held, const std::function<Expr(const Expr&, const Expr&)>& join);
 
  private:
-  std::string operand(const Expr& expr) const;
-  std::string laneByLane(const Expr& expr) const;
+  /// The lanes that are at work.
+  struct Activity {
+    std::optional<Vector> mask;  ///< None if they all are.
+    bool isOccupied = true;      ///< Whether there is known to be one.
+  };
+
+  // vector_text.cpp: conditions.
+  Vector maskOf(const Expr& condition);
+  Vector affineMask(const Expr& comparison);
+  void narrowTo(const Vector& mask);
+  Vector within(const Vector& mask, const Expr& expr, Type type,
+                const std::function<Vector()>& compute);
+  Vector either(const std::string& condition, Type type, const std::function<Vector()>& then,
+                const std::function<Vector()>& otherwise);
+  Vector selection(const Expr& select);
+  bool needsBusyLane(const Expr& expr) const;
+  void skipIfIdle(const Expr& expr);
+  std::string keyOf(const Expr& expr) const;
+
+  // vector_arithmetic.cpp
+  Vector valueOf(const Expr& expr);
+  Vector operandOf(const Expr& expr);
+  Vector orWhenIdle(const Expr& expr, int harmless);
+  Vector conversion(const Expr& cast);
+  Vector division(const Expr& expr);
+  Vector shift(const Expr& expr);
+  Vector mathCall(const Expr& call);
+  Vector exactCall(const std::string& function, const Expr& call);
+
+  // vector_memory.cpp
+  std::optional<Address> addressOf(const Expr& load) const;
+  bool isHarmless(const Expr& load) const;
+  Vector inMemory(const std::string& pointer, Type type) const;
+  Vector loaded(const Expr& load);
+  Vector loadedFrom(const Expr& load, const Address& address);
+  std::optional<Expr> asChoiceOfLoads(const Expr& load) const;
+  Vector strided(const std::string& pointer, Type type, int64_t stride);
+  Vector gathered(const Expr& load, const Address& address);
+  Vector laneByLane(const Expr& expr);
+  Expr held(const Vector& value);
+  Expr withOperandsHeld(const Expr& expr);
+  void store(const Expr& target, const Expr& value, bool isReduction);
+  void storeSideBySide(const Expr& target, const Expr& origin, Vector value);
+  void forEachBusyLane(const Expr& target, const Expr& value);
+
+  Code& code_;
+  const ScalarText& scalar_;
+  const Program& program_;
+  VectorValues values_;
+  Harmless harmless_;
+  Activity activity_;
+  size_t branches_ = 0;  ///< Those that the current where() has opened.
 };
 
 }  // namespace lw

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/math.h"
+
 namespace lw {
 
 bool Band::Use::isContiguous(const std::string& loop) const {
@@ -46,14 +48,16 @@ int64_t lanesOf(const Band& band, const Target& target) {
 }
 
 bool hasVectorForm(const Band& band) {
-  const auto isScalarOnly = [](const Expr& e) {
+  const auto isScalarOnly = [&](const Expr& e) {
     if (loadsOf(e).empty()) return false;  // It is worked out once.
-    if (e.op == Op::Divide) return !isFloat(e.type);
-    return e.op == Op::Remainder || e.op == Op::Not || e.op >= Op::Less;
+    if (e.op == Op::Call) return !hasVectorForm(e.name, band.model->fp == FpMode::Strict);
+    const bool divides = (e.op == Op::Divide || e.op == Op::Remainder) && !isFloat(e.type);
+    return divides && e.type != Type::I32 && (bytesOf(e.type) == 8 || e[1].op != Op::Constant);
   };
   return std::ranges::none_of(band.statements, [&](size_t s) {
     const Statement& statement = band.model->statements[s];
-    return statement.guard || anyOf(statement.value, isScalarOnly);
+    return anyOf(statement.value, isScalarOnly) ||
+           (statement.guard && anyOf(*statement.guard, isScalarOnly));
   });
 }
 

@@ -166,9 +166,13 @@ class Checker {
     const std::string& at = path.back()->name;
     std::vector<size_t> writers = statementsIn(*path.back());
     std::erase_if(writers, [&](size_t s) { return model_.statements[s].target.name != buffer; });
-    if (writers.size() != 1 || model_.statements[writers[0]].guard)
-      return fault("one statement in loop {} must write '{}', with no condition", at, buffer);
+    if (writers.size() != 1) return fault("one statement in loop {} must write '{}'", at, buffer);
     const Statement& statement = model_.statements[writers[0]];
+    if (statement.guard && !statement.reduction &&
+        model_.buffers.at(buffer).kind != Buffer::Kind::Temporary)
+      return fault("'{}' is written under a condition, and is not a reduction", buffer);
+    if (std::ranges::count(statement.target.operands, Op::Indirect, &Expr::op) > 0)
+      return fault("a subscript of {} is not affine", toString(statement.target));
 
     const Path around = loopsAround(schedule_, writers[0]);
     std::vector<std::string> points;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/model.h"
+
+// Minima and maxima, in the many ways that people write them.
+
+namespace lw {
+
+/// An infinity, for floats.
+Expr largestOf(Type type);
+Expr smallestOf(Type type);
+
+/// The Min or Max that equals a Select whatever its operands are, if there is one.
+std::optional<Expr> asMinOrMax(const Expr& select);
+
+/// Makes a reduction of a statement that keeps the least or greatest of its terms, if their order
+/// cannot show in the result. Returns whether it did.
+bool findExtreme(const Model& model, Statement& statement);
+
+}  // namespace lw

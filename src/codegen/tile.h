@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/block.h"
+#include "codegen/plain_loops.h"
+#include "codegen/vector_text.h"
+
+namespace lw {
+
+/// What the parts that write one block share.
+struct Tile {
+  Tile(const TileBlock& block, const Program& program, const Target& target,
+       const PlainLoops& plain);
+
+  /// An action's expression in one copy of the body.
+  Expr inCopy(const Expr& expr, size_t copy) const;
+
+  const TileBlock& block;
+  const Program& program;
+  const PlainLoops& plain;
+  Code& code;
+  ScalarText text;
+  VectorText vector;
+  std::vector<Substitution> copies = {{}};  ///< The points' values in each copy of the body.
+};
+
+}  // namespace lw

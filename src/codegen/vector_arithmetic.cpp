@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/vector_text.h"
+#include "ir/math.h"
+
+namespace lw {
+namespace {
+
+Expr constantOf(int value, Type type) {
+  return isFloat(type) ? real(value, type) : integer(value, type);
+}
+
+bool isTwo(const Expr& expr) {
+  if (expr.op == Op::Cast && isFloat(expr.type)) return isTwo(expr[0]);
+  return expr == constantOf(2, expr.type);
+}
+
+}  // namespace
+
+Vector VectorText::valueOf(const Expr& expr) {
+  if (!varies(expr)) return values_.splat(expr.type, scalar_(expr));
+  if (mayOverflow(expr)) {
+    std::vector<Expr> operands = expr.operands;
+    for (Expr& operand : operands) operand = cast(integerType(bytesOf(expr.type), false), operand);
+    return valueOf(cast(expr.type, make(expr.op, std::move(operands))));
+  }
+  switch (expr.op) {
+    case Op::Variable: return {expr.type, {expr.name}};
+    case Op::Load: return loaded(expr);
+    case Op::Index:
+      return values_.infix(values_.ramp(Type::I64, expr.index.coefficient(kLane)), "+",
+                           operandOf(inLane(expr, 0)));
+    case Op::Indirect: return valueOf(expr[0]);
+    case Op::Cast: return conversion(expr);
+    case Op::Negate:
+    case Op::Complement: return values_.prefix(symbolOf(expr.op), valueOf(expr[0]));
+    case Op::Divide:
+    case Op::Remainder: return division(expr);
+    case Op::ShiftLeft:
+    case Op::ShiftRight: return shift(expr);
+    case Op::Add:
+    case Op::Subtract:
+    case Op::Multiply:
+    case Op::BitAnd:
+    case Op::BitOr:
+    case Op::BitXor: {
+      const Vector a = operandOf(expr[0]), b = operandOf(expr[1]);
+      return values_.infix(a, symbolOf(expr.op), b);
+    }
+    case Op::Min:
+    case Op::Max:
+      return values_.apply(symbolOf(expr.op), expr.type, {valueOf(expr[0]), valueOf(expr[1])});
+    case Op::Select: return selection(expr);
+    case Op::Call: return mathCall(expr);
+    case Op::FloorDivide: return laneByLane(expr);
+    default: return values_.prefix("-", values_.convert(maskOf(expr), expr.type));
+  }
+}
+
+/// An operator spreads a scalar of the elements' type over the lanes.
+Vector VectorText::operandOf(const Expr& expr) {
+  if (varies(expr)) return valueOf(expr);
+  return values_.build(expr.type, [&](int) {
+    if (isFloat(expr.type)) return scalar_.operand(expr);
+    return fmt::format("({}){}", cName(expr.type), scalar_.operand(expr));
+  });
+}
+
+Vector VectorText::orWhenIdle(const Expr& expr, int harmless) {
+  const Vector value = valueOf(expr);
+  if (!activity_.mask) return value;
+  return values_.blend(*activity_.mask, value, valueOf(constantOf(harmless, expr.type)));
+}
+
+Vector VectorText::conversion(const Expr& expr) {
+  const Expr& from = expr[0];
+  if (from.op == Op::Index && !isFloat(expr.type) && bytesOf(expr.type) <= 4) {
+    // Counted in 32 bits from the start.
+    const auto step = static_cast<int32_t>(from.index.coefficient(kLane));
+    Vector steps = values_.ramp(Type::U32, step >= 0 && step < (1 << 24) ? step : 1);
+    if (step < 0 || step >= (1 << 24))
+      steps = values_.infix(steps, "*", operandOf(cast(Type::U32, integer(step))));
+    return values_.convert(values_.infix(steps, "+", operandOf(cast(Type::U32, inLane(from, 0)))),
+                           expr.type);
+  }
+  // C says nothing of a float that the integer cannot hold, and Clang makes use of that.
+  const bool truncates = isFloat(from.type) && !isFloat(expr.type);
+  return values_.convert(truncates ? orWhenIdle(from, 0) : valueOf(from), expr.type);
+}
+
+Vector VectorText::division(const Expr& expr) {
+  const Vector dividend = operandOf(expr[0]);
+  const bool isPlain =
+      isFloat(expr.type) ? !varies(expr[1]) : expr[1].op == Op::Constant && expr[1].bits > 0;
+  const Vector divisor = isPlain ? operandOf(expr[1]) : orWhenIdle(expr[1], 1);
+  if (isPlain || expr.type != Type::I32) return values_.infix(dividend, symbolOf(expr.op), divisor);
+  // No processor divides vectors of integers, but a double holds enough of the quotient. Under
+  // -ffast-math the compiler may multiply by a reciprocal, which does not.
+  if (program_.fp == FpMode::Fast) return values_.infix(dividend, symbolOf(expr.op), divisor);
+  const Vector a = values_.named(varies(expr[0]) ? dividend : valueOf(expr[0]));
+  const Vector b = values_.named(divisor), wide = values_.convert(a, Type::F64);
+  const Vector quotient =
+      values_.convert(values_.infix(wide, "/", values_.convert(b, Type::F64)), Type::I32);
+  return expr.op == Op::Divide ? quotient : values_.infix(a, "-", values_.infix(quotient, "*", b));
+}
+
+/// An idle lane may have any count, so counts are kept within the type's width.
+Vector VectorText::shift(const Expr& expr) {
+  Expr count = cast(expr.type, expr[1]);
+  if (expr[1].op != Op::Constant)
+    count = make(Op::BitAnd, {count, integer(8 * bytesOf(expr.type) - 1, expr.type)});
+  const Vector value = valueOf(expr[0]);
+  return values_.infix(value, symbolOf(expr.op), operandOf(count));
+}
+
+Vector VectorText::mathCall(const Expr& expr) {
+  if (expr.name == Shape{expr[0].type}.helper("bits"))
+    return values_.reinterpret(valueOf(expr[0]), expr.type);
+  if (!hasVectorForm(expr.name, program_.fp == FpMode::Strict)) return laneByLane(expr);
+  const std::string function = expr.name.substr(0, expr.name.size() - (expr.type == Type::F32));
+  if (findMathFunction(function)->vectorForm < VectorForm::Glibc222)
+    return exactCall(function, expr);
+  if (function == "pow" && isTwo(expr[1])) {
+    const Vector base = values_.named(valueOf(expr[0]));
+    return values_.infix(base, "*", base);
+  }
+  std::vector<Vector> arguments;
+  arguments.reserve(expr.operands.size());
+  for (const Expr& operand : expr.operands) arguments.push_back(orWhenIdle(operand, 1));
+  return values_.named(values_.apply(function, expr.type, std::move(arguments)));
+}
+
+Vector VectorText::exactCall(const std::string& function, const Expr& expr) {
+  const Type type = expr.type, bits = Shape{type}.mask().type;
+  if (function == "sqrt") return values_.apply(function, type, {orWhenIdle(expr[0], 1)});
+  const Vector sign = values_.reinterpret(valueOf(real(-0.0, type)), bits);
+  const auto magnitudeOf = [&](const Vector& x) {
+    return values_.infix(values_.reinterpret(x, bits), "&", values_.prefix("~", sign));
+  };
+  const auto withSignOf = [&](const Vector& x, const Vector& y) {
+    const Vector signs = values_.infix(values_.reinterpret(y, bits), "&", sign);
+    return values_.reinterpret(values_.infix(magnitudeOf(x), "|", signs), type);
+  };
+  const auto compare = [&](const Vector& x, std::string_view symbol, const Vector& y) {
+    return values_.reinterpret(values_.infix(x, symbol, y), bits);
+  };
+
+  const Vector a = values_.named(valueOf(expr[0]));
+  if (function == "fabs") return values_.reinterpret(magnitudeOf(a), type);
+  if (function == "copysign") return withSignOf(a, valueOf(expr[1]));
+  if (function == "fmin" || function == "fmax") {
+    const Vector b = values_.named(valueOf(expr[1]));
+    return values_.blend(compare(b, "!=", b), a, values_.apply(function.substr(1), type, {b, a}));
+  }
+  if (function != "round") return values_.apply(function, type, {a});
+  const Vector whole = values_.named(values_.apply("trunc", type, {a}));
+  const Vector rest = values_.reinterpret(magnitudeOf(values_.infix(a, "-", whole)), type);
+  return values_.blend(compare(rest, ">=", valueOf(real(0.5, type))),
+                       values_.infix(whole, "+", withSignOf(valueOf(real(1, type)), a)), whole);
+}
+
+}  // namespace lw
