@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,21 +13,34 @@ namespace lw {
 /// all its uses have been seen.
 class ArrayUses {
  public:
-  /// Returns a stand-in for the load, which resolve() replaces.
-  Expr add(const Expr& load, std::vector<Polynomial> subscripts, const Names& iterators, int line);
+  /// What an unknown stands for: the sum of the two, in the model's terms.
+  struct Value {
+    Affine affine;
+    Expr opaque;
+  };
 
-  /// Adds the arrays to the model's buffers, and gives their loads affine subscripts.
+  struct Subscripts {
+    std::vector<Polynomial> values;  ///< Linear in the iterators and the unknowns.
+    Names iterators;
+    std::map<std::string, Value> unknowns;
+    Constraints facts;  ///< What is known of the unknowns; the more useful first.
+  };
+
+  /// Returns a stand-in for the load, which resolve() replaces.
+  Expr add(const Expr& load, Subscripts subscripts, int line);
+
+  /// Adds the arrays to the model's buffers, and gives their loads their subscripts.
   void resolve(Model& model);
 
  private:
   struct Use {
     Expr load;
-    std::vector<Polynomial> subscripts;
-    Names iterators;
+    Subscripts subscripts;
     int line;
   };
 
   void resolve(Model& model, const Array& array);
+  Expr filledIn(const Expr& expr) const;
 
   std::vector<Use> uses_;
 };

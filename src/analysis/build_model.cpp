@@ -1,14 +1,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "analysis/array_uses.h"
+#include "analysis/access_check.h"
+#include "analysis/aliases.h"
 #include "analysis/exit_values.h"
 #include "analysis/loop_reader.h"
 #include "analysis/model.h"
 #include "analysis/parameters.h"
 #include "analysis/privatise.h"
-#include "ir/math.h"
+#include "analysis/scans.h"
+#include "analysis/translator.h"
 #include "support/error.h"
 
 namespace lw {
@@ -16,249 +19,282 @@ namespace {
 
 constexpr size_t kMostStatements = 100;
 constexpr size_t kDeepestNest = 12;
-constexpr size_t kLargestFormula = 200;
-
-/// What holds at a place in the region.
-struct Place {
-  Scope scope;
-  std::optional<Expr> guard;
-  /// Integer variables whose value is a formula in the counters and parameters.
-  std::map<std::string, Expr> formulas;
-
-  Expr withFormulas(const Expr& expr) const {
-    return rewrite(expr, [&](const Expr& e) -> std::optional<Expr> {
-      const auto found = e.op == Op::Variable ? formulas.find(e.name) : formulas.end();
-      if (found == formulas.end()) return std::nullopt;
-      return found->second;
-    });
-  }
-
-  void forgetAssignedIn(const Block& block) {
-    std::erase_if(formulas, [&](const auto& entry) { return assigns(block, entry.first); });
-  }
-
-  void addGuard(const Expr& condition) {
-    guard = guard ? make(Op::And, {*guard, condition}) : condition;
-  }
-};
-
-bool hasLoad(const Expr& expr) {
-  return anyOf(expr, [](const Expr& e) { return e.op == Op::Load; });
-}
 
 class Builder {
  public:
-  Builder(const Region& region, FpMode fp) : model_{region, fp}, source_(privatise(region)) {}
+  Builder(const Region& region, FpMode fp, const std::set<std::string>& unsteady)
+      : model_{region, fp},
+        source_(privatise(region)),
+        translator_(model_, source_.body, unsteady) {}
 
-  Model build() && {
-    Place top;
+  /// Fails if it relied on an array that it cannot show to stay the same, and adds that to
+  /// `unsteady`.
+  std::optional<Model> build(std::set<std::string>& unsteady) && {
+    NestPlace top;
     add(source_.body, top);
-    arrays_.resolve(model_);
+    translator_.finish();
+    mergeScans(model_);
+    const size_t known = unsteady.size();
+    for (const Statement& statement : model_.statements)
+      for (const Expr& read : readsOf(statement))
+        if (translator_.trusted().contains(read.name) && mayChange(model_, read))
+          unsteady.insert(read.name);
+    if (unsteady.size() > known) return std::nullopt;
+    findTwins(model_, translator_.trusted());
     defineExitValues(model_, exits_);
     return std::move(model_);
   }
 
  private:
-  void add(const Block& block, Place& place) {
+  void add(const Block& block, NestPlace& place) {
     for (const Stmt& stmt : block) {
-      line_ = stmt.line;
+      translator_.line = stmt.line;
       std::visit([&](const auto& node) { add(node, place); }, stmt.node);
     }
   }
 
-  void add(const Declare& declare, const Place& place) {
-    std::vector<Expr> subscripts;
-    subscripts.reserve(place.scope.iterators.size());
-    for (const std::string& iterator : place.scope.iterators)
-      subscripts.push_back(indexOf(Affine::of(iterator)));
-    temporaries_[declare.name] = load(declare.name, declare.type, std::move(subscripts));
-    model_.buffers[declare.name] = {Buffer::Kind::Temporary, declare.type};
-  }
+  void add(const Declare& declare, const NestPlace& place) { translator_.declare(declare, place); }
 
-  void add(const Assign& assign, Place& place) {
+  void add(const Assign& assign, NestPlace& place) {
     const Expr& target = assign.target;
-    if (target.op == Op::Variable && place.scope.counters.contains(target.name))
-      throw Refusal(line_, fmt::format("the body changes the loop counter '{}'", target.name));
-    addStatement(translate(target, place), translate(assign.value, place), place);
+    addStatement(translator_.translate(target, place), translator_.translate(assign.value, place),
+                 place);
     if (target.op != Op::Variable) return;
-
     if (source_.copiedOut.contains(target.name)) keepLastInstance(model_.statements.back());
-    Expr formula = place.withFormulas(assign.value);
-    place.formulas.erase(target.name);
-    if (isFormula(formula, place)) place.formulas[target.name] = std::move(formula);
+    translator_.remember(place, target.name, assign.value);
   }
 
-  void add(const For& loop, Place& place) {
+  void add(const For& loop, NestPlace& place) {
+    const std::string& name = loop.counter.name;
     if (place.scope.iterators.size() == kDeepestNest)
-      throw Refusal(line_, fmt::format("it is more than {} loops deep", kDeepestNest));
+      refuse("it is more than {} loops deep", kDeepestNest);
+    if (std::ranges::count(place.scope.iterators, name) > 0)
+      refuse("'{}' is already the counter of an outer loop", name);
+    if (assigns(loop.body, name)) refuse("the body changes the loop counter '{}'", name);
+
+    For header{loop.counter,
+               loop.declares,
+               cast(loop.counter.type, translator_.inlined(loop.first, place)),
+               {},
+               loop.step};
+    place.forget(name);
     place.forgetAssignedIn(loop.body);
-    const For header{loop.counter, loop.declares, place.withFormulas(loop.first),
-                     place.withFormulas(loop.condition), loop.step};
-    LoopReading reading = readLoop(model_, place.scope, header, loopCount_++, line_);
-    const Scalar* shared = findScalar(loop.counter.name);
-    if (shared && shared->liveOut) {
-      if (place.guard)
-        throw Refusal(line_, fmt::format("the counter '{}' is read after the nest, and whether its "
-                                         "loop runs depends on data",
-                                         shared->name));
-      exits_.push_back({loop.counter, place.scope, std::move(reading.exitValue)});
+    header.condition = translator_.inlined(loop.condition, place);
+    const int id = loopCount_++;
+    if (loop.sharing) model_.sharedLoops[id] = *loop.sharing;
+
+    std::optional<LoopReading> reading = readLoop(model_, place.scope, header, id);
+    if (const Scalar* shared = findScalar(model_.region, name); shared && shared->liveOut) {
+      if (!reading || place.guard || !place.limits.empty())
+        refuse("the counter '{}' is read after the nest, and its last value depends on data", name);
+      exits_.push_back({loop.counter, place.scope, std::move(reading->exitValue)});
     }
-    Place inside{std::move(reading.inside), place.guard, place.formulas};
+    NestPlace inside = place;
+    if (reading) {
+      inside.scope = std::move(reading->inside);
+    } else {
+      header.first = fixed(header.first, loop.body, inside);
+      if (const std::optional<LoopCount> count = countOf(header, loop.body))
+        enterCounted(header, *count, id, inside);
+      else
+        enterWhile(header, id, inside);
+    }
+    inside.isShared = place.isShared || loop.sharing;
     add(loop.body, inside);
   }
 
+  std::optional<LoopCount> countOf(const For& header, const Block& body) {
+    const bool changes = anyOf(header.condition, [&](const Expr& e) {
+      return e.op == Op::Variable && assigns(body, e.name);
+    });
+    std::optional<LoopCount> count = countIterations(header, model_.region.signedWraps);
+    if (changes || !count || !translator_.isSteady(count->bound)) return std::nullopt;
+    translator_.trust(count->bound);
+    return count;
+  }
+
+  /// A loop whose number of iterations is known when it starts. Its iterator counts them.
+  void enterCounted(const For& header, const LoopCount& count, int id, NestPlace& place) {
+    const std::string& name = header.counter.name;
+    const Affine steps = Affine::of(name) * header.step;
+    if (const std::optional<Affine> room = affineRoom(model_, place.scope, count)) {
+      place.scope =
+          withLoop(place.scope, name, id, *room - Affine::of(name) * std::abs(header.step));
+      const Expr value = make(Op::Add, {header.first, cast(header.counter.type, indexOf(steps))});
+      place.formulas[name] = {value, true};
+      return;
+    }
+
+    Expr trips = translator_.translate(count.trips, place);
+    if (place.guard) trips = make(Op::Select, {*place.guard, trips, integer(0)});
+    if (place.guard || anyOf(trips, [&](const Expr& e) { return isTemporary(e); })) {
+      place.guard.reset();
+      trips = save(std::move(trips), "trips", place);
+    }
+    NestPlace::DataCounter counter{wide(header.first, place), steps};
+    translator_.narrow(place, count.enters, true);
+    const Expr first = place.withAllFormulas(cast(Type::I64, header.first));
+    const Expr last = place.withAllFormulas(count.last);
+    counter.hull = header.step > 0 ? translator_.scan(first, last, place)
+                                   : translator_.scan(last, first, place);
+    place.limits.push_back({name, true, std::move(trips), place.scope.domain});
+    place.scope = withLoop(place.scope, name, id, kEndless - Affine::of(name));
+    counter.depth = place.scope.iterators.size();
+    counter.constraints = place.scope.domain.size();
+    counter.conditions = place.conditions.size();
+    place.dataCounters[name] = std::move(counter);
+  }
+
+  /// Any other loop goes on for ever, or to an affine bound, and a flag guards its statements.
+  void enterWhile(const For& header, int id, NestPlace& place) {
+    const std::string& name = header.counter.name;
+    const Expr always = integer(1, Type::I32);
+    const Expr starts = truthOf(std::exchange(place.guard, std::nullopt).value_or(always));
+    const Expr going = save(starts, "going", place);
+    place.limits.push_back({name, false, going, place.scope.domain});
+
+    std::vector<Expr> tests = conjunctsOf(header.condition);
+    std::optional<LoopReading> reading;
+    for (size_t t = 0; t < tests.size() && !reading; ++t) {
+      reading = readLoop(model_, place.scope,
+                         {header.counter, true, header.first, tests[t], header.step}, id);
+      if (reading) tests.erase(tests.begin() + t);
+    }
+    if (reading) {
+      place.scope = std::move(reading->inside);
+    } else {
+      place.dataCounters[name] = {wide(header.first, place), Affine::of(name) * header.step};
+      place.scope = withLoop(place.scope, name, id, kEndless - Affine::of(name));
+    }
+    place.conditions.emplace_back();
+    place.guard = going;
+    const Expr test = tests.empty() ? always : chain(Op::And, tests);
+    addStatement(going, truthOf(translator_.translate(test, place)), place);
+    translator_.narrow(place, test, true);
+  }
+
   /// An arm narrows the domain where it can, and guards its statements otherwise.
-  void add(const If& branch, Place& place) {
+  void add(const If& branch, NestPlace& place) {
+    const Expr condition = translator_.inlined(branch.condition, place);
+    const bool isLone = branch.otherwise.empty() && branch.then.size() == 1 &&
+                        std::holds_alternative<Assign>(branch.then[0].node);
+    const auto tested = [&](const Expr& part, const NestPlace& where) {
+      // The arms may change what the condition read, so it is saved unless one statement follows.
+      const Expr test = translator_.translate(part, where);
+      return isLone || !hasLoad(test) ? test : save(truthOf(test), "if", where);
+    };
     std::optional<Expr> test;
+    std::vector<std::pair<const Block*, NestPlace>> arms;
     for (const bool truth : {true, false}) {
       const Block& arm = truth ? branch.then : branch.otherwise;
       if (arm.empty()) continue;
-      Place inside = place;
-      IntegerReader reader(model_, place.scope);
-      if (const auto constraints = reader.condition(place.withFormulas(branch.condition), truth)) {
-        reader.assumeNoWrap(place.scope.domain);
-        inside.scope.domain = join(inside.scope.domain, *constraints);
-      } else {
-        if (!test) test = evaluateOnce(branch, place);
-        inside.addGuard(truth ? *test : make(Op::Not, {*test}));
+      NestPlace inside = place;
+      const std::vector<Expr> rest =
+          narrowDomain(inside, truth ? condition : make(Op::Not, {condition}));
+      if (!rest.empty()) {
+        const Expr remainder = chain(Op::And, rest);
+        if (branch.otherwise.empty()) {
+          inside.addGuard(tested(remainder, inside));
+        } else {
+          if (!test) test = tested(condition, place);
+          inside.addGuard(truth ? *test : make(Op::Not, {*test}));
+        }
+        translator_.narrow(inside, remainder, true);
       }
-      add(arm, inside);
+      arms.emplace_back(&arm, std::move(inside));
     }
+    for (auto& [arm, inside] : arms) add(*arm, inside);
     place.forgetAssignedIn(branch.then);
     place.forgetAssignedIn(branch.otherwise);
   }
 
-  /// The arms may change what the condition read, so it is saved unless one statement follows.
-  Expr evaluateOnce(const If& branch, const Place& place) {
-    Expr test = translate(place.withFormulas(branch.condition), place);
-    const bool isLone = branch.otherwise.empty() && branch.then.size() == 1 &&
-                        std::holds_alternative<Assign>(branch.then[0].node);
-    if (isLone || !hasLoad(test)) return test;
-    const std::string name = fmt::format("lw_if{}", model_.statements.size());
-    add(Declare{name, Type::I32}, place);
-    addStatement(temporaries_.at(name), make(Op::Not, {make(Op::Not, {test})}), place);
-    return temporaries_.at(name);
+  /// Returns the parts of the condition that are not convex.
+  std::vector<Expr> narrowDomain(NestPlace& place, const Expr& condition) {
+    std::vector<Expr> rest;
+    for (const Expr& part : conjunctsOf(condition)) {
+      IntegerReader reader(model_, place.scope);
+      const std::optional<Constraints> constraints = reader.condition(part, true);
+      if (!constraints) {
+        rest.push_back(part);
+        continue;
+      }
+      reader.assumeNoWrap(place.scope.domain);
+      place.scope.domain = join(place.scope.domain, *constraints);
+    }
+    return rest;
   }
 
-  void addStatement(Expr target, Expr value, const Place& place) {
+  static Expr truthOf(const Expr& value) {
+    const bool isTruth = isComparison(value.op) || value.op == Op::Not || value.op == Op::And ||
+                         value.op == Op::Or || value == integer(1, Type::I32);
+    return isTruth ? value : make(Op::Not, {make(Op::Not, {value})});
+  }
+
+  bool isTemporary(const Expr& expr) const {
+    return expr.op == Op::Load && !findArray(model_.region, expr.name);
+  }
+
+  /// Keeps a value of the model's in a new temporary, whose element it returns.
+  Expr save(Expr value, std::string_view role, const NestPlace& place) {
+    const std::string name = fmt::format("lw_{}{}", role, model_.statements.size());
+    Expr element = translator_.declare({name, value.type}, place);
+    addStatement(element, std::move(value), place);
+    return element;
+  }
+
+  /// An expression of the region's that keeps the value which `value` has now, all through `body`.
+  Expr fixed(const Expr& value, const Block& body, NestPlace& place) {
+    if (IntegerReader(model_, place.scope).affine(value)) return value;
+    const Expr holder = variable(fmt::format("lw_first{}", model_.statements.size()), value.type);
+    translator_.declare({holder.name, holder.type}, place);
+    add(Assign{holder, value}, place);
+    place.forgetAssignedIn(body);
+    return translator_.inlined(holder, place);
+  }
+
+  Expr wide(const Expr& value, const NestPlace& place) {
+    IntegerReader reader(model_, place.scope);
+    const std::optional<Affine> affine = reader.affine(value);
+    if (affine && reader.cannotWrap(place.scope.domain)) return indexOf(*affine);
+    return cast(Type::I64, translator_.translate(value, place));
+  }
+
+  void addStatement(Expr target, Expr value, const NestPlace& place) {
     if (model_.statements.size() == kMostStatements)
-      throw Refusal(line_, fmt::format("it has more than {} statements", kMostStatements));
+      refuse("it has more than {} statements", kMostStatements);
     const Scope& scope = place.scope;
-    model_.statements.push_back({"", line_, scope.iterators, scope.loops, scope.domain,
-                                 std::move(target), std::move(value), place.guard});
+    model_.statements.push_back({"", translator_.line, scope.iterators, scope.loops, scope.domain,
+                                 std::move(target), std::move(value), place.guard, place.limits});
   }
 
+  /// Where it is not known which instance comes last, they all stay.
   void keepLastInstance(Statement& statement) {
+    if (!statement.limits.empty() || statement.guard) return;
     for (const auto& [name, last] : lastIteration(model_, statement.domain, statement.iterators))
       statement.domain = join(statement.domain, equal(Affine::of(name), last));
   }
 
-  bool isFormula(const Expr& expr, const Place& place) const {
-    size_t size = 0;
-    return !anyOf(expr, [&](const Expr& e) {
-      if (++size > kLargestFormula || isFloat(e.type) || e.op == Op::Load) return true;
-      if (e.op != Op::Variable || place.scope.counters.contains(e.name)) return false;
-      const Scalar* scalar = findScalar(e.name);
-      return !scalar || scalar->written;
-    });
-  }
-
-  Expr translate(const Expr& expr, const Place& place) {
-    return rewrite(expr, [&](const Expr& e) -> std::optional<Expr> {
-      if (e.op == Op::Variable) return translateVariable(e, place);
-      if (e.op == Op::Load) return translateLoad(e, place);
-      if (e.op == Op::Call && model_.fp == FpMode::Strict && model_.region.mathErrno &&
-          findMathFunction(e.name)->setsErrno)
-        throw Refusal(line_, fmt::format("'{}' may set errno, which --fp=strict keeps; "
-                                         "-fno-math-errno lifts this",
-                                         e.name));
-      return std::nullopt;
-    });
-  }
-
-  Expr translateVariable(const Expr& expr, const Place& place) {
-    const auto& counters = place.scope.counters;
-    if (counters.contains(expr.name)) return cast(expr.type, indexOf(counters.at(expr.name)));
-    if (temporaries_.contains(expr.name)) return temporaries_.at(expr.name);
-    const Scalar* scalar = findScalar(expr.name);
-    if (!scalar || isCounter(expr.name))
-      throw Refusal(line_, fmt::format("the counter '{}' is used outside its loop", expr.name));
-    if (!scalar->written) return expr;
-    model_.buffers[expr.name] = {Buffer::Kind::Scalar, expr.type};
-    return load(expr.name, expr.type, {});
-  }
-
-  Expr translateLoad(const Expr& expr, const Place& place) {
-    IntegerReader reader(model_, place.scope);
-    std::vector<Polynomial> subscripts;
-    for (const Expr& subscript : expr.operands) {
-      const std::optional<Polynomial> value = reader.subscript(place.withFormulas(subscript));
-      if (!value)
-        throw Refusal(line_, fmt::format("the subscript '{}' of '{}' is not affine",
-                                         toString(subscript), expr.name));
-      subscripts.push_back(*value);
-    }
-    reader.assumeNoWrap(place.scope.domain);
-    return arrays_.add(expr, std::move(subscripts), place.scope.iterators, line_);
-  }
-
-  const Scalar* findScalar(const std::string& name) const {
-    const auto found = std::ranges::find(model_.region.scalars, name, &Scalar::name);
-    return found == model_.region.scalars.end() ? nullptr : &*found;
-  }
-
-  bool isCounter(const std::string& name) const {
-    bool found = false;
-    forEach(source_.body, [&](const Stmt& stmt) {
-      const auto* loop = std::get_if<For>(&stmt.node);
-      found = found || (loop && loop->counter.name == name);
-    });
-    return found;
+  template <class... Values>
+  [[noreturn]] void refuse(fmt::format_string<Values...> format, Values&&... values) const {
+    throw Refusal(translator_.line, fmt::format(format, std::forward<Values>(values)...));
   }
 
   Model model_;
   Privatised source_;
-  ArrayUses arrays_;
-  std::map<std::string, Expr> temporaries_;
+  Translator translator_;
   std::vector<CounterExit> exits_;
   int loopCount_ = 0;
-  int line_ = 0;
 };
-
-void checkMagnitudes(const Statement& statement) {
-  Constraints affines = statement.domain;
-  for (const Expr& access : accessesOf(statement))
-    for (const Expr& subscript : access.operands) affines.push_back(subscript.index);
-  const auto isHuge = [](const auto& term) { return std::abs(term.second) > kLargestCoefficient; };
-  for (const Affine& affine : affines)
-    if (std::abs(affine.constant) > kLargestParameter || std::ranges::any_of(affine.terms, isHuge))
-      throw Refusal(statement.line, "a bound or subscript has a constant too large to analyse");
-}
-
-/// The survey reads a row pointer for every row that a statement may touch.
-void checkRowsExist(const Model& model, const Statement& statement) {
-  const std::vector<Expr> certain = certainAccessesOf(statement);
-  for (const Expr& access : accessesOf(statement)) {
-    const auto isSameRow = [&](const Expr& e) {
-      return e.name == access.name && e[0] == access[0];
-    };
-    if (model.buffers.at(access.name).rowPointers && std::ranges::none_of(certain, isSameRow))
-      throw Refusal(
-          statement.line,
-          fmt::format("a row pointer of '{}' is read only under a condition", access.name));
-  }
-}
 
 }  // namespace
 
 Model buildModel(const Region& region, FpMode fp) {
-  Model model = Builder(region, fp).build();
-  for (const Statement& statement : model.statements) {
-    checkMagnitudes(statement);
-    checkRowsExist(model, statement);
-  }
-  nameStatements(model);
-  return model;
+  std::set<std::string> unsteady;
+  std::optional<Model> model;
+  while (!model) model = Builder(region, fp, unsteady).build(unsteady);
+  for (const Statement& statement : model->statements) checkAccesses(*model, statement);
+  nameStatements(*model);
+  return std::move(*model);
 }
 
 }  // namespace lw

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
+#include "analysis/aliases.h"
 #include "analysis/sets.h"
+#include "analysis/subscripts.h"
 #include "support/error.h"
 
 namespace lw {
@@ -12,55 +15,108 @@ namespace {
 
 constexpr size_t kMostDependences = 2000;
 
-/// One set of pairs for each loop that may order the two statements, and one for the text's order.
-std::vector<Constraints> waysToPrecede(const Model& model, size_t source, size_t sink) {
+/// The pairs of instances that one loop puts in order, or else the text does.
+struct Way {
+  Constraints pairs;
+  size_t tiedDepth = 0;              ///< They are in one iteration of this many loops.
+  const Sharing* sharing = nullptr;  ///< Of the loop that orders them.
+};
+
+std::vector<Way> waysToPrecede(const Model& model, size_t source, size_t sink) {
   const Statement &first = model.statements[source], &second = model.statements[sink];
   const Substitution primed = asSink(second);
   const size_t shared = std::ranges::mismatch(first.loops, second.loops).in1 - first.loops.begin();
-  std::vector<Constraints> ways;
+  std::vector<Way> ways;
   Constraints tied = join(first.domain, substitute(second.domain, primed));
   for (size_t depth = 0; depth < shared; ++depth) {
     const Affine distance = primed.at(second.iterators[depth]) - Affine::of(first.iterators[depth]);
-    ways.push_back(join(tied, {distance - 1}));
+    const auto sharing = model.sharedLoops.find(first.loops[depth]);
+    ways.push_back({join(tied, {distance - 1}), depth,
+                    sharing == model.sharedLoops.end() ? nullptr : &sharing->second});
     tied = join(tied, equal(distance, 0));
   }
-  if (source < sink) ways.push_back(tied);
+  if (source < sink) ways.push_back({tied, shared});
   return ways;
 }
 
-void addDependences(const Model& model, size_t source, size_t sink, std::vector<Dependence>& out) {
-  const Statement &first = model.statements[source], &second = model.statements[sink];
-  if (!touches(second, first.target.name) && !touches(first, second.target.name)) return;
-  const std::vector<Constraints> ways = waysToPrecede(model, source, sink);
-  for (const Expr& earlier : accessesOf(first)) {
-    for (const Expr& later : accessesOf(second)) {
-      const bool firstWrites = earlier == first.target, secondWrites = later == second.target;
-      if (earlier.name != later.name || !(firstWrites || secondWrites)) continue;
-      const Expr primed = substitute(later, asSink(second));
-      Constraints sameElement;
-      for (size_t d = 0; d < earlier.operands.size(); ++d)
-        sameElement = join(sameElement, equal(earlier[d].index, primed[d].index));
-      const auto kind = !secondWrites ? Dependence::Kind::Flow
-                        : firstWrites ? Dependence::Kind::Output
-                                      : Dependence::Kind::Anti;
-      const bool reorderable = kind == Dependence::Kind::Output && first.reduction &&
-                               first.reduction == second.reduction;
-      for (const Constraints& way : ways) {
-        Constraints pairs = join(sameElement, way);
-        if (!isEmpty(pairs))
-          out.push_back({kind, source, sink, earlier, later, std::move(pairs), reorderable});
-      }
+/// Whether what a load reads is written at most once, and so before any use.
+bool isSettled(const Model& model, const Expr& load) {
+  const Buffer& buffer = model.buffers.at(load.name);
+  if (buffer.kind != Buffer::Kind::Temporary) return !mayChange(model, load);
+  size_t writes = 0;
+  for (const Statement& statement : model.statements)
+    if (statement.target.name == load.name)
+      writes += statement.iterators.size() == load.operands.size() ? 1 : 2;
+  return buffer.extents.empty() && writes == 1;
+}
+
+/// Whether two subscripts have the same opaque part in instances that share `depth` loops.
+bool differAffinely(const Model& model, const Statement& statement, const Expr& a, const Expr& b,
+                    size_t depth) {
+  const Expr *opaque = opaquePartOf(a), *other = opaquePartOf(b);
+  if (!opaque || !other) return opaque == other;
+  const auto moves = [&](const std::string& name) { return usesIndex(*opaque, name); };
+  return *opaque == *other && isRepeatable(*opaque, model.fp) &&
+         std::none_of(statement.iterators.begin() + depth, statement.iterators.end(), moves) &&
+         std::ranges::all_of(loadsOf(*opaque), [&](auto& e) { return isSettled(model, e); });
+}
+
+Constraints sameElement(const Model& model, const Statement& first, const Statement& second,
+                        const Expr& earlier, const Expr& later, size_t tiedDepth) {
+  const Expr primed = substitute(later, asSink(second));
+  Constraints same;
+  for (size_t d = 0; d < earlier.operands.size(); ++d) {
+    if (differAffinely(model, first, earlier[d], later[d], tiedDepth)) {
+      same = join(same, equal(affinePartOf(earlier[d]), affinePartOf(primed[d])));
+    } else {
+      const Span a = *boundsOf(earlier[d]), b = *boundsOf(primed[d]);
+      same = join(same, {a.most - b.least, b.most - a.least});
     }
   }
+  return same;
+}
+
+bool isRuledOut(const Model& model, const Way& way, const std::string& buffer) {
+  return way.sharing && model.buffers.at(buffer).kind == Buffer::Kind::Array &&
+         std::ranges::count(way.sharing->reductions, buffer) == 0;
+}
+
+void addDependences(const Model& model, const std::vector<std::vector<Expr>>& accesses,
+                    size_t source, size_t sink, std::vector<Dependence>& out) {
+  const Statement &first = model.statements[source], &second = model.statements[sink];
+  std::optional<std::vector<Way>> ways;
+  const auto add = [&](const Expr& earlier, const Expr& later, Dependence::Kind kind) {
+    const Expr& written = kind == Dependence::Kind::Anti ? later : earlier;
+    const Overlap overlap = overlapOf(model, written, &written == &later ? earlier : later);
+    if (overlap == Overlap::None) return;
+    if (!ways) ways = waysToPrecede(model, source, sink);
+    const bool reorderable =
+        kind == Dependence::Kind::Output && first.reduction && first.reduction == second.reduction;
+    for (const Way& way : *ways) {
+      if (isRuledOut(model, way, written.name)) continue;
+      Constraints pairs = way.pairs;
+      if (overlap == Overlap::Aligned)
+        pairs = join(sameElement(model, first, second, earlier, later, way.tiedDepth), pairs);
+      if (!isEmpty(pairs))
+        out.push_back({kind, source, sink, earlier, later, std::move(pairs), reorderable});
+    }
+  };
+  add(first.target, second.target, Dependence::Kind::Output);
+  for (const Expr& read : std::span(accesses[sink]).subspan(1))
+    add(first.target, read, Dependence::Kind::Flow);
+  for (const Expr& read : std::span(accesses[source]).subspan(1))
+    add(read, second.target, Dependence::Kind::Anti);
 }
 
 }  // namespace
 
 std::vector<Dependence> findDependences(const Model& model) {
+  std::vector<std::vector<Expr>> accesses(model.statements.size());
+  std::ranges::transform(model.statements, accesses.begin(), accessesOf);
   std::vector<Dependence> dependences;
   for (size_t source = 0; source < model.statements.size(); ++source) {
     for (size_t sink = 0; sink < model.statements.size(); ++sink) {
-      addDependences(model, source, sink, dependences);
+      addDependences(model, accesses, source, sink, dependences);
       if (dependences.size() > kMostDependences)
         throw Refusal(0, fmt::format("it has more than {} dependences", kMostDependences));
     }

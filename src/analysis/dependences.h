@@ -7,7 +7,8 @@
 
 namespace lw {
 
-/// Every ordered pair of instances in conflict, exactly; a guard counts as true.
+/// Every ordered pair of instances in conflict; exactly, where all is affine. A guard counts as
+/// true, and an opaque subscript as any value within its bounds.
 std::vector<Dependence> findDependences(const Model& model);
 
 /// Gives a statement's iterators the names that they have as the sink of a dependence.

@@ -18,6 +18,7 @@ struct Interval {
 // Each bound of a loop names only the loops around it, so intervals can be carried inwards.
 Extent estimateExtent(const Statement& statement, const std::string& iterator, const Sizes& sizes) {
   constexpr double kLargest = 1e15;
+  const Constraints domain = likelyDomain(statement);
   std::map<std::string, Interval> intervals;
   const auto intervalOf = [&](const std::string& name) {
     if (intervals.contains(name)) return intervals.at(name);
@@ -26,7 +27,7 @@ Extent estimateExtent(const Statement& statement, const std::string& iterator, c
   };
   for (auto name = statement.iterators.begin(); !intervals.contains(iterator); ++name) {
     Interval range{-kLargest, kLargest};
-    for (const Affine& bound : statement.domain) {
+    for (const Affine& bound : domain) {
       const auto rate = static_cast<double>(bound.coefficient(*name));
       const auto isUsed = [&](const std::string& inner) { return bound.uses(inner); };
       if (rate == 0 || std::any_of(name + 1, statement.iterators.end(), isUsed)) continue;
@@ -47,7 +48,8 @@ Extent estimateExtent(const Statement& statement, const std::string& iterator, c
   const auto [least, most, isKnown] = intervals.at(iterator);
   // Unknown parameters that cancel, as in `first <= i < last`, say nothing of the length.
   if (!isKnown && most - least < 1) return {kUnknownSize, false};
-  return {static_cast<int64_t>(std::clamp(most - least + 1, 1.0, kLargest)), isKnown};
+  return {static_cast<int64_t>(std::clamp(most - least + 1, 1.0, kLargest)),
+          isKnown && !limitOf(statement, iterator)};
 }
 
 }  // namespace lw

@@ -3,57 +3,72 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/aliases.h"
 #include "analysis/sets.h"
 
 namespace lw {
 namespace {
 
-/// The least and the greatest subscripts among accesses that differ only by constants.
-struct Stencil {
-  std::vector<Affine> least, greatest;
-};
-
 constexpr int64_t kFarAway = int64_t{1} << 61;
 
-Box boxOf(const Stencil& stencil, const Constraints& domain, const Names& iterators) {
-  Box box{isOccupied(domain, iterators)};
-  for (size_t d = 0; d < stencil.least.size(); ++d) {
-    box.first.push_back(minimum(stencil.least[d], domain, iterators));
-    box.last.push_back(maximum(stencil.greatest[d], domain, iterators));
+/// Accesses that differ only by constants share a box.
+class Stencils {
+ public:
+  void add(const std::vector<Span>& spans, const Constraints& domain) {
+    std::vector<Affine> linearParts;
+    for (const auto& [least, most] : spans)
+      linearParts = join(linearParts, {least - least.constant, most - most.constant});
+    std::vector<Span>& hull = hulls_.try_emplace({linearParts, domain}, spans).first->second;
+    for (size_t d = 0; d < spans.size(); ++d)
+      hull[d] = {std::min(hull[d].least, spans[d].least), std::max(hull[d].most, spans[d].most)};
   }
-  return box;
-}
+
+  void addBoxes(const Names& iterators, std::vector<Box>& boxes) const {
+    for (const auto& [key, spans] : hulls_) {
+      Box box = boxAround(spans, key.second, iterators);
+      if (std::ranges::count(boxes, box) == 0) boxes.push_back(std::move(box));
+    }
+  }
+
+ private:
+  std::map<std::pair<std::vector<Affine>, Constraints>, std::vector<Span>> hulls_;
+};
 
 }  // namespace
 
-std::vector<Box> footprintOf(const Model& model, const std::string& buffer) {
+std::optional<std::vector<Span>> spansOf(const Expr& access) {
+  std::vector<Span> spans;
+  for (const Expr& subscript : access.operands) {
+    std::optional<Span> span = boundsOf(subscript);
+    if (!span) return std::nullopt;
+    spans.push_back(std::move(*span));
+  }
+  return spans;
+}
+
+std::vector<Box> footprintOf(const Model& model, const std::string& buffer, bool roaming) {
   std::vector<Box> boxes;
   for (const Statement& statement : model.statements) {
-    std::map<std::vector<Affine>, Stencil> stencils;
-    for (const Expr& access : accessesOf(statement)) {
-      if (access.name != buffer) continue;
-      std::vector<Affine> subscripts, linearParts;
-      for (const Expr& subscript : access.operands) {
-        subscripts.push_back(subscript.index);
-        linearParts.push_back(subscript.index - subscript.index.constant);
-      }
-      Stencil& stencil = stencils.try_emplace(linearParts, subscripts, subscripts).first->second;
-      for (size_t d = 0; d < subscripts.size(); ++d) {
-        stencil.least[d] = std::min(stencil.least[d], subscripts[d]);
-        stencil.greatest[d] = std::max(stencil.greatest[d], subscripts[d]);
-      }
-    }
-    for (const auto& entry : stencils) {
-      Box box = boxOf(entry.second, statement.domain, statement.iterators);
-      if (std::ranges::count(boxes, box) == 0) boxes.push_back(std::move(box));
-    }
+    Stencils stencils;
+    for (const Expr& access : accessesOf(statement))
+      if (access.name == buffer && roams(model, access) == roaming)
+        if (const auto spans = spansOf(access)) stencils.add(*spans, statement.domain);
+    stencils.addBoxes(statement.iterators, boxes);
   }
   return boxes;
 }
 
-Box boxAround(const std::vector<Affine>& subscripts, const Constraints& domain,
+Box boxAround(const std::vector<Span>& subscripts, const Constraints& domain,
               const Names& iterators) {
-  return boxOf({subscripts, subscripts}, domain, iterators);
+  Constraints reached = domain;
+  for (const auto& [least, most] : subscripts)
+    if (!(most - least).isConstant()) reached.push_back(most - least);
+  Box box{isOccupied(reached, iterators)};
+  for (const auto& [least, most] : subscripts) {
+    box.first.push_back(minimum(least, reached, iterators));
+    box.last.push_back(maximum(most, reached, iterators));
+  }
+  return box;
 }
 
 Box hullOf(const std::vector<Box>& boxes) {
@@ -91,9 +106,11 @@ Expr extentOf(const Box& box, size_t dimension) {
 }
 
 Box iterationBox(const Statement& statement) {
-  std::vector<Affine> iterators(statement.iterators.size());
-  std::ranges::transform(statement.iterators, iterators.begin(), Affine::of);
-  return boxAround(iterators, statement.domain, statement.iterators);
+  std::vector<Span> iterators;
+  iterators.reserve(statement.iterators.size());
+  for (const std::string& name : statement.iterators)
+    iterators.push_back({Affine::of(name), Affine::of(name)});
+  return boxAround(iterators, likelyDomain(statement), statement.iterators);
 }
 
 }  // namespace lw

@@ -7,10 +7,14 @@
 namespace lw {
 namespace {
 
-bool keepsValue(const Expr& expr) {
-  if (expr.op != Op::Cast || isFloat(expr.type) || isFloat(expr[0].type)) return false;
-  return bytesOf(expr.type) > bytesOf(expr[0].type) &&
-         (isUnsigned(expr[0].type) || !isUnsigned(expr.type));
+constexpr char kUnknownMark = '?';
+
+std::string nameOfUnknown(const Expr& expr) { return kUnknownMark + toString(expr); }
+
+bool hasUnknown(const Polynomial& value) {
+  return std::ranges::any_of(value.terms, [](const auto& term) {
+    return std::ranges::any_of(term.first, [](auto& name) { return name[0] == kUnknownMark; });
+  });
 }
 
 bool isDivision(const Expr& expr) { return expr.op == Op::Divide || expr.op == Op::Remainder; }
@@ -41,6 +45,29 @@ std::optional<QuasiAffine> sumOf(QuasiAffine a, QuasiAffine b) {
 
 }  // namespace
 
+Affine unknownPartOf(Affine value) {
+  std::erase_if(value.terms, [](const auto& term) { return term.first[0] != kUnknownMark; });
+  return value - value.constant;
+}
+
+bool keepsValue(const Expr& expr) {
+  if (expr.op != Op::Cast || isFloat(expr.type) || isFloat(expr[0].type)) return false;
+  return bytesOf(expr.type) > bytesOf(expr[0].type) &&
+         (isUnsigned(expr[0].type) || !isUnsigned(expr.type));
+}
+
+std::vector<Expr> conjunctsOf(const Expr& condition) {
+  const bool isNot = condition.op == Op::Not;
+  if (isNot && condition[0].op == Op::Not) return conjunctsOf(condition[0][0]);
+  const Expr& joined = isNot ? condition[0] : condition;
+  if (joined.op != (isNot ? Op::Or : Op::And)) return {condition};
+  std::vector<Expr> parts;
+  for (const Expr& operand : joined.operands)
+    std::ranges::move(conjunctsOf(isNot ? make(Op::Not, {operand}) : operand),
+                      std::back_inserter(parts));
+  return parts;
+}
+
 bool QuasiAffine::isMultipleOf(int64_t step) const {
   return termsAreMultiples(rest, step) && rest.constant % step == 0 && factor % step == 0;
 }
@@ -61,7 +88,7 @@ std::optional<Polynomial> IntegerReader::subscript(const Expr& expr) {
 
 std::optional<Affine> IntegerReader::affine(const Expr& expr) {
   const std::optional<Polynomial> value = exact(expr);
-  if (!value || (*value - value->without(scope_.iterators)).degree() > 1) return std::nullopt;
+  if (!value || (*value - value->without(variables())).degree() > 1) return std::nullopt;
   return linearise(model_, *value);
 }
 
@@ -77,7 +104,7 @@ std::optional<QuasiAffine> IntegerReader::quasiAffine(const Expr& expr) {
   if (expr.op == Op::Divide && !isFloat(expr.type) && expr[1].op == Op::Constant &&
       expr[1].bits > 0) {
     const std::optional<Affine> dividend = affine(expr[0]);
-    if (!dividend) return std::nullopt;
+    if (!dividend || hasUnknown(*dividend)) return std::nullopt;
     mustFit_.emplace_back(*dividend, Type::U64);  // C rounds a negative one the other way.
     return QuasiAffine{0, 1, *dividend, expr[1].bits};
   }
@@ -110,6 +137,11 @@ std::optional<std::vector<Affine>> IntegerReader::candidates(const Expr& expr, b
 
 std::optional<Constraints> IntegerReader::condition(const Expr& expr, bool truth) {
   if (expr.op == Op::Not) return condition(expr[0], !truth);
+  const auto isData = [&](const Expr& e) {
+    return e.op == Op::Load ||
+           (e.op == Op::Variable && !scope_.counters.contains(e.name) && !findParameter(e.name));
+  };
+  if (!unknowns_ && anyOf(expr, isData)) return std::nullopt;
   const auto both = [](const auto& a, const auto& b) -> std::optional<Constraints> {
     if (a && b) return join(*a, *b);
     return std::nullopt;
@@ -122,6 +154,8 @@ std::optional<Constraints> IntegerReader::condition(const Expr& expr, bool truth
   } else if (expr.op == (truth ? Op::Equal : Op::NotEqual)) {
     const auto first = atMost(expr[0], expr[1], 0);
     result = both(first, atMost(expr[1], expr[0], 0));
+  } else if (expr.op == (truth ? Op::NotEqual : Op::Equal)) {
+    result = unequal(expr[0], expr[1]);
   } else if (expr.op >= Op::Less && expr.op <= Op::GreaterEqual) {
     const bool rising = (expr.op <= Op::LessEqual) == truth;
     const bool strictly = (expr.op == Op::Less || expr.op == Op::Greater) == truth;
@@ -133,6 +167,28 @@ std::optional<Constraints> IntegerReader::condition(const Expr& expr, bool truth
   if (!isFalse) return std::nullopt;
   const Affine flag = linearise(model_, *isFalse);
   return Constraints{truth ? -flag : flag - 1};
+}
+
+/// `c != 0` is `c > 0` where `c` is never negative.
+std::optional<Constraints> IntegerReader::unequal(const Expr& a, const Expr& b) {
+  const std::optional<Affine> first = affine(a), second = affine(b);
+  if (!first || !second) return std::nullopt;
+  for (const Affine& distance : {*first - *second, *second - *first})
+    if (implies(scope_.domain, distance)) return Constraints{distance - 1};
+  return std::nullopt;
+}
+
+Constraints IntegerReader::facts(const Expr& expr) {
+  takesProducts_ = false;
+  Constraints facts = condition(expr, true).value_or(Constraints());
+  std::erase_if(facts, [](const Affine& fact) { return unknownPartOf(fact).isConstant(); });
+  return facts.empty() || cannotWrap(scope_.domain) ? facts : Constraints();
+}
+
+bool IntegerReader::cannotWrap(const Constraints& domain) const {
+  return std::ranges::all_of(mustFit_, [&](const auto& entry) {
+    return alwaysFits(model_, entry.first, entry.second, domain);
+  });
 }
 
 void IntegerReader::assumeNoWrap(const Constraints& domain, const Substitution& shift) {
@@ -151,29 +207,48 @@ std::optional<Polynomial> IntegerReader::exact(const Expr& expr) {
     if (expr.type == Type::U64 && expr.bits < 0) return std::nullopt;
     return Polynomial(expr.bits);
   }
-  if (expr.op == Op::Variable) return modular(expr);
+  // An unknown is an I64, which a U64 may not fit.
+  const auto ifItFits = [&](std::optional<Polynomial> value) {
+    return value && expr.type == Type::U64 && hasUnknown(*value) ? std::nullopt : std::move(value);
+  };
+  if (expr.op == Op::Variable || expr.op == Op::Index) return ifItFits(modular(expr));
+  if (unknowns_ && unknowns_->contains(nameOfUnknown(expr))) return ifItFits(unknown(expr));
   const bool mayWrap = isUnsigned(expr.type) || model_.region.signedWraps || expr.op == Op::Cast ||
                        expr.op == Op::ShiftLeft;
   const size_t pending = mustFit_.size();
   if (std::optional<Polynomial> value = ring(expr, !mayWrap)) {
-    if (mayWrap) mustFit_.emplace_back(*value, expr.type);
-    return value;
+    if (!mayWrap) return value;
+    if (!hasUnknown(*value)) {
+      mustFit_.emplace_back(*value, expr.type);
+      return value;
+    }
   }
   mustFit_.resize(pending);
-  return invariant(expr);
+  if (std::optional<Polynomial> value = invariant(expr)) return value;
+  return ifItFits(unknown(expr));
 }
 
 std::optional<Polynomial> IntegerReader::modular(const Expr& expr) {
   if (isFloat(expr.type)) return std::nullopt;
   if (expr.op == Op::Constant) return Polynomial(nearestResidue(expr));
+  if (expr.op == Op::Index) return expr.index;
   if (expr.op == Op::Variable) {
     const auto counter = scope_.counters.find(expr.name);
     if (counter != scope_.counters.end()) return counter->second;
     if (const Scalar* scalar = findParameter(expr.name)) return useParameter(model_, *scalar);
-    return std::nullopt;
+    return unknown(expr);
   }
+  if (unknowns_ && unknowns_->contains(nameOfUnknown(expr))) return unknown(expr);
+  const size_t pending = mustFit_.size();
   if (std::optional<Polynomial> value = ring(expr, false)) return value;
-  return invariant(expr);
+  mustFit_.resize(pending);
+  if (std::optional<Polynomial> value = invariant(expr)) return value;
+  return unknown(expr);
+}
+
+std::optional<Polynomial> IntegerReader::unknown(const Expr& expr) {
+  if (!unknowns_) return std::nullopt;
+  return Affine::of(unknowns_->try_emplace(nameOfUnknown(expr), expr).first->first);
 }
 
 /// The operators that commute with wrapping around.
@@ -193,14 +268,17 @@ std::optional<Polynomial> IntegerReader::ring(const Expr& expr, bool exactly) {
   const std::optional<Polynomial> b = operand(1);
   if (!b) return std::nullopt;
   if (expr.op != Op::Multiply) return expr.op == Op::Add ? *a + *b : *a - *b;
-  if (a->degreeIn(scope_.iterators) + b->degreeIn(scope_.iterators) > 1) return std::nullopt;
+  const Names moving = variables();
+  const size_t degree = a->degreeIn(moving) + b->degreeIn(moving);
+  if (degree > 1 || (degree == 1 && !takesProducts_ && a->degree() > 0 && b->degree() > 0))
+    return std::nullopt;
   return *a * *b;
 }
 
 /// Any integer expression over the parameters alone becomes a parameter itself.
 std::optional<Polynomial> IntegerReader::invariant(const Expr& expr) {
   if (anyOf(expr, [&](const Expr& e) {
-        return isFloat(e.type) || e.op == Op::Load ||
+        return isFloat(e.type) || e.op == Op::Load || e.op == Op::Index ||
                (e.op == Op::Variable && !findParameter(e.name));
       }))
     return std::nullopt;
@@ -233,9 +311,15 @@ std::optional<Constraints> IntegerReader::atMost(const Expr& low, const Expr& hi
 }
 
 const Scalar* IntegerReader::findParameter(const std::string& name) const {
-  const auto found = std::ranges::find(model_.region.scalars, name, &Scalar::name);
-  const bool fits = found != model_.region.scalars.end() && !found->written;
-  return fits && !isFloat(found->type) ? &*found : nullptr;
+  const Scalar* scalar = findScalar(model_.region, name);
+  return scalar && !scalar->written && !isFloat(scalar->type) ? scalar : nullptr;
+}
+
+Names IntegerReader::variables() const {
+  Names names = scope_.iterators;
+  if (unknowns_)
+    for (const auto& entry : *unknowns_) names.push_back(entry.first);
+  return names;
 }
 
 }  // namespace lw

@@ -30,12 +30,26 @@ struct QuasiAffine {
   std::optional<Affine> atLeast(int64_t least) const;
 };
 
+/// Integers that are not affine, by the names that stand for them in readings.
+using Unknowns = std::map<std::string, Expr>;
+
+/// The terms that name unknowns.
+Affine unknownPartOf(Affine value);
+
+/// Whether it is a conversion to an integer type that holds every value of its operand's.
+bool keepsValue(const Expr& expr);
+
+/// The conditions that must all hold for this one to, in the order in which they are tested.
+std::vector<Expr> conjunctsOf(const Expr& condition);
+
 /// Reads C's integer expressions as mathematical ones, over a scope's iterators and the model's
 /// parameters. Each function gives nothing where there is no such reading. A reading holds only
 /// if nothing wraps around: call assumeNoWrap() for the points at which it is used.
 class IntegerReader {
  public:
-  IntegerReader(Model& model, const Scope& scope) : model_(model), scope_(scope) {}
+  /// With `unknowns`, a part that has no reading is added to them, and counts as an iterator.
+  IntegerReader(Model& model, const Scope& scope, Unknowns* unknowns = nullptr)
+      : model_(model), scope_(scope), unknowns_(unknowns) {}
 
   /// Linear in the iterators, and right modulo 2^64, as addresses are.
   std::optional<Polynomial> subscript(const Expr& expr);
@@ -47,19 +61,29 @@ class IntegerReader {
   /// The points at which `expr` has the given truth, if they are convex.
   std::optional<Constraints> condition(const Expr& expr, bool truth);
 
+  /// What the truth of `expr` says of unknowns. It needs no assumption.
+  Constraints facts(const Expr& expr);
+
   void assumeNoWrap(const Constraints& domain, const Substitution& shift = {});
+  /// Whether assumeNoWrap() would have nothing to assume.
+  bool cannotWrap(const Constraints& domain) const;
 
  private:
   std::optional<Polynomial> exact(const Expr& expr);
   std::optional<Polynomial> modular(const Expr& expr);
   std::optional<Polynomial> ring(const Expr& expr, bool exactly);
   std::optional<Polynomial> invariant(const Expr& expr);
+  std::optional<Polynomial> unknown(const Expr& expr);
+  std::optional<Constraints> unequal(const Expr& a, const Expr& b);
   std::optional<QuasiAffine> quasiAffine(const Expr& expr);
   std::optional<Constraints> atMost(const Expr& low, const Expr& high, int64_t gap);
   const Scalar* findParameter(const std::string& name) const;
+  Names variables() const;
 
   Model& model_;
   const Scope& scope_;
+  Unknowns* unknowns_;
+  bool takesProducts_ = true;  ///< Whether an iterator may be multiplied by a parameter.
   std::vector<std::pair<Polynomial, Type>> mustFit_;
 };
 

@@ -1,9 +1,9 @@
 #include "analysis/loop_reader.h"
 
-#include <fmt/core.h>
+#include <algorithm>
 
+#include "analysis/nest_place.h"
 #include "analysis/parameters.h"
-#include "support/error.h"
 
 namespace lw {
 namespace {
@@ -42,17 +42,12 @@ Expr iteratorAtExit(const std::string& iterator, const std::vector<Affine>& star
 
 }  // namespace
 
-LoopReading readLoop(Model& model, const Scope& outside, const For& loop, int id, int line) {
+std::optional<LoopReading> readLoop(Model& model, const Scope& outside, const For& loop, int id) {
   const std::string& name = loop.counter.name;
   const Affine iterator = Affine::of(name);
-  if (outside.counters.contains(name))
-    throw Refusal(line, fmt::format("'{}' is already the counter of an outer loop", name));
-
   IntegerReader firstReader(model, outside);
   const auto firsts = firstReader.candidates(loop.first, true);
-  if (!firsts || (loop.step != 1 && firsts->size() > 1))
-    throw Refusal(line, fmt::format("the first value of '{}' is not affine", name));
-  firstReader.assumeNoWrap(outside.domain);
+  if (!firsts || (loop.step != 1 && firsts->size() > 1)) return std::nullopt;
 
   Scope inside = outside;
   inside.iterators.push_back(name);
@@ -65,11 +60,9 @@ LoopReading readLoop(Model& model, const Scope& outside, const For& loop, int id
   const auto limits = loop.condition.op == Op::NotEqual && starts.size() == 1
                           ? untilEqual(model, reader, loop.condition, outside, name, starts[0])
                           : reader.condition(loop.condition, true);
-  if (!limits)
-    throw Refusal(line, fmt::format("the condition of loop '{}' is not an affine bound", name));
-  for (const Affine& limit : *limits)
-    if (limit.coefficient(name) >= 0)
-      throw Refusal(line, fmt::format("'{}' does not move towards the loop's bound", name));
+  const auto recedes = [&](const Affine& limit) { return limit.coefficient(name) >= 0; };
+  if (!limits || std::ranges::any_of(*limits, recedes)) return std::nullopt;
+  firstReader.assumeNoWrap(outside.domain);
   for (const Affine& start : starts) inside.domain.push_back(iterator - start);
   inside.domain = join(inside.domain, *limits);
 
@@ -82,7 +75,56 @@ LoopReading readLoop(Model& model, const Scope& outside, const For& loop, int id
 
   const Expr steps =
       make(Op::Multiply, {iteratorAtExit(name, starts, *limits), indexOf(loop.step)});
-  return {std::move(inside), make(Op::Add, {indexOf(counter.without(name)), steps})};
+  return LoopReading{std::move(inside), make(Op::Add, {indexOf(counter.without(name)), steps})};
+}
+
+std::optional<LoopCount> countIterations(const For& loop, bool signedWraps) {
+  const Expr& test = loop.condition;
+  if (test.op < Op::Less || test.op > Op::GreaterEqual || isFloat(test[0].type))
+    return std::nullopt;
+  const size_t side = mentions(test[0], loop.counter.name) ? 0 : 1;
+  const Expr &moving = test[side], &bound = test[1 - side];
+  const Type type = loop.counter.type;
+  const bool rises = (test.op <= Op::LessEqual) == (side == 0);
+  const int64_t gap = test.op == Op::Less || test.op == Op::Greater ? 1 : 0;
+  const int64_t stride = std::abs(loop.step);
+  if (moving != cast(moving.type, loop.counter) || bytesOf(moving.type) < bytesOf(type) ||
+      mentions(bound, loop.counter.name) || stride == 0 || rises != (loop.step > 0))
+    return std::nullopt;
+  const bool lands = gap == 1 && stride == 1 && moving.type == type;
+  const bool cannotPass = bytesOf(type) >= 4 && !isUnsigned(type) && !signedWraps &&
+                          (!isUnsigned(moving.type) || (gap == 1 && stride == 1));
+  if (!lands && !cannotPass) return std::nullopt;
+
+  const Expr start = cast(moving.type, cast(type, loop.first));
+  LoopCount count{bound, replaced(test, moving, start), rises ? start : bound,
+                  rises ? bound : start, gap};
+  const Expr distance =
+      make(Op::Subtract, {cast(Type::I64, count.to), cast(Type::I64, count.from)});
+  Expr steps = gap == 0 ? distance : make(Op::Subtract, {distance, integer(gap)});
+  if (stride > 1) steps = make(Op::Divide, {steps, integer(stride)});
+  const Expr trips = gap == 1 && stride == 1 ? distance : make(Op::Add, {steps, integer(1)});
+  count.trips = make(Op::Select, {count.enters, trips, integer(0)});
+  count.last = make(Op::Add, {cast(Type::I64, cast(type, loop.first)),
+                              make(Op::Multiply, {steps, integer(loop.step)})});
+  return count;
+}
+
+std::optional<Affine> affineRoom(Model& model, const Scope& scope, const LoopCount& count) {
+  if (isUnsigned(count.to.type) || model.region.signedWraps) return std::nullopt;
+  Unknowns unknowns;
+  IntegerReader reader(model, scope, &unknowns);
+  const std::optional<Affine> room = reader.affine(make(Op::Subtract, {count.to, count.from}));
+  if (!room || !unknownPartOf(*room).isConstant() || !reader.cannotWrap(scope.domain))
+    return std::nullopt;
+  return *room - count.gap;
+}
+
+Scope withLoop(Scope scope, const std::string& iterator, int id, const Affine& bound) {
+  scope.iterators.push_back(iterator);
+  scope.loops.push_back(id);
+  scope.domain = join(std::move(scope.domain), {Affine::of(iterator), bound});
+  return scope;
 }
 
 }  // namespace lw

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/certain.h"
+#include "ir/math.h"
 
 namespace lw {
 namespace {
@@ -20,6 +21,50 @@ void nameStatements(Model& model) {
     model.statements[s].name = fmt::format("S{}", s);
 }
 
+void forEachPart(Statement& statement, const std::function<void(Expr&)>& visit) {
+  visit(statement.target);
+  visit(statement.value);
+  if (statement.guard) visit(*statement.guard);
+  for (Limit& limit : statement.limits) visit(limit.value);
+}
+
+void forEachPart(Scan& scan, const std::function<void(Expr&)>& visit) {
+  visit(scan.low);
+  visit(scan.high);
+  if (scan.guard) visit(*scan.guard);
+}
+
+const Limit* limitOf(const Statement& statement, const std::string& iterator) {
+  const auto found = std::ranges::find(statement.limits, iterator, &Limit::iterator);
+  return found == statement.limits.end() ? nullptr : &*found;
+}
+
+Constraints likelyDomain(const Statement& statement) {
+  constexpr int64_t kLikelyLength = 32;
+  Constraints domain = statement.domain;
+  for (Affine& bound : domain)
+    if (bound.constant == kEndless) bound.constant = kLikelyLength - 1;
+  return domain;
+}
+
+const Scalar* findScalar(const Region& region, const std::string& name) {
+  const auto found = std::ranges::find(region.scalars, name, &Scalar::name);
+  return found == region.scalars.end() ? nullptr : &*found;
+}
+
+const Array* findArray(const Region& region, const std::string& name) {
+  const auto found = std::ranges::find(region.arrays, name, &Array::name);
+  return found == region.arrays.end() ? nullptr : &*found;
+}
+
+size_t depthOfTemporary(const Model& model, const Expr& access) {
+  return access.operands.size() - model.buffers.at(access.name).extents.size();
+}
+
+bool hasLoad(const Expr& expr) {
+  return anyOf(expr, [](const Expr& e) { return e.op == Op::Load; });
+}
+
 std::vector<Expr> loadsOf(const Expr& expr) {
   std::vector<Expr> loads;
   forEach(expr, [&](const Expr& e) {
@@ -29,8 +74,17 @@ std::vector<Expr> loadsOf(const Expr& expr) {
 }
 
 std::vector<Expr> readsOf(const Statement& statement) {
-  if (!statement.guard) return loadsOf(statement.value);
-  return loadsOf(make(Op::And, {*statement.guard, statement.value}));
+  std::vector<Expr> reads;
+  const auto addLoads = [&](const Expr& expr) {
+    forEach(expr, [&](const Expr& e) {
+      if (e.op == Op::Load) addOnce(reads, e);
+    });
+  };
+  if (statement.guard) addLoads(*statement.guard);
+  addLoads(statement.value);
+  std::ranges::for_each(statement.target.operands, addLoads);
+  for (const Limit& limit : statement.limits) addLoads(limit.value);
+  return reads;
 }
 
 std::vector<Expr> accessesOf(const Statement& statement) {
@@ -41,15 +95,20 @@ std::vector<Expr> accessesOf(const Statement& statement) {
 
 std::vector<Expr> certainAccessesOf(const Statement& statement) {
   std::vector<Expr> accesses;
-  if (!statement.guard) accesses.push_back(statement.target);
-  forEachCertain(statement.guard.value_or(statement.value), [&](const Expr& e) {
+  const auto addLoad = [&](const Expr& e) {
     if (e.op == Op::Load) addOnce(accesses, e);
-  });
+  };
+  if (!statement.guard) forEachCertain(statement.target, addLoad);
+  forEachCertain(statement.guard.value_or(statement.value), addLoad);
   return accesses;
 }
 
 bool touches(const Statement& statement, const std::string& buffer) {
   return std::ranges::count(accessesOf(statement), buffer, &Expr::name) > 0;
+}
+
+bool forksAsWritten(const Model& model) {
+  return std::ranges::any_of(model.sharedLoops, [](const auto& loop) { return loop.second.forks; });
 }
 
 bool isWritten(const Model& model, const std::string& buffer) {
@@ -62,6 +121,18 @@ bool mayTrap(const Expr& expr) {
     const bool divides = (e.op == Op::Divide || e.op == Op::Remainder) && !isFloat(e.type);
     return divides && !(e[1].op == Op::Constant && e[1].bits > 0);
   });
+}
+
+bool isRepeatable(const Expr& expr, FpMode fp) {
+  const auto multiplies = [](const Expr& e) {
+    return isFloat(e.type) && (e.op == Op::Multiply || e.op == Op::Divide);
+  };
+  return fp == FpMode::Strict || !anyOf(expr, [&](const Expr& e) {
+           if (e.op == Op::Call)
+             return findMathFunction(e.name)->setsErrno && !e.name.starts_with("sqrt");
+           const bool adds = isFloat(e.type) && (e.op == Op::Add || e.op == Op::Subtract);
+           return fp == FpMode::Fast ? adds || multiplies(e) : adds && anyOf(e, multiplies);
+         });
 }
 
 int widestBytes(const Expr& expr) {

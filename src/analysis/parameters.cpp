@@ -112,6 +112,15 @@ void assumeFits(Model& model, const Polynomial& value, Type type, const Constrai
   if (type != Type::U64) assumeNever(model, join(domain, {affine - range.most - 1}), iterators);
 }
 
+bool alwaysFits(Model& model, const Polynomial& value, Type type, const Constraints& domain) {
+  if (type == Type::I64) return true;
+  if (value.degree() > 1) return false;
+  const auto [least, most] = rangeOf(type);
+  const Affine affine = linearise(model, value);
+  const Constraints known = join(domain, typeRanges(model, join(domain, {affine})));
+  return implies(known, affine - least) && (type == Type::U64 || implies(known, most - affine));
+}
+
 Substitution lastIteration(Model& model, Constraints domain, const Names& iterators) {
   Substitution last;
   for (auto iterator = iterators.begin(); iterator != iterators.end(); ++iterator) {

@@ -26,6 +26,9 @@ Affine linearise(Model& model, const Polynomial& value);
 void assumeFits(Model& model, const Polynomial& value, Type type, const Constraints& domain,
                 const Names& iterators);
 
+/// Whether that holds for all values of the parameters.
+bool alwaysFits(Model& model, const Polynomial& value, Type type, const Constraints& domain);
+
 /// The last point of a domain, as derived parameters.
 Substitution lastIteration(Model& model, Constraints domain, const Names& iterators);
 

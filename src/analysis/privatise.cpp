@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 #include <span>
+#include <utility>
 
 namespace lw {
 namespace {
@@ -56,13 +57,14 @@ bool isWrittenUnderCondition(Stretch stretch, const std::string& name) {
   });
 }
 
+void rename(Expr& expr, const std::string& from, const std::string& to) {
+  if (expr.op != Op::Call && expr.name == from) expr.name = to;
+  for (Expr& operand : expr.operands) rename(operand, from, to);
+}
+
 void rename(Stretch stretch, const std::string& from, const std::string& to) {
   anyStmt(stretch, [&](Stmt& stmt) {
-    for (Expr* expr : exprsOf(stmt))
-      *expr = rewrite(*expr, [&](const Expr& e) -> std::optional<Expr> {
-        if (e.op == Op::Variable && e.name == from) return variable(to, e.type);
-        return std::nullopt;
-      });
+    for (Expr* expr : exprsOf(stmt)) rename(*expr, from, to);
     return false;
   });
 }
@@ -114,8 +116,12 @@ class Privatiser {
   void splitLocals(Block& block) {
     for (size_t i = block.size(); i-- > 0;) {
       for (Block* inner : blocksOf(block[i])) splitLocals(*inner);
-      const auto* declare = std::get_if<Declare>(&block[i].node);
+      auto* declare = std::get_if<Declare>(&block[i].node);
       if (!declare) continue;
+      if (!declare->extents.empty()) {
+        renameArray(*declare, Stretch(block).subspan(i + 1));
+        continue;
+      }
       const Scalar local{declare->name, declare->type};
       block.erase(block.begin() + i);
       const Stretch rest = Stretch(block).subspan(i);
@@ -125,6 +131,11 @@ class Privatiser {
       else
         split(block, i, local);
     }
+  }
+
+  void renameArray(Declare& array, Stretch scope) {
+    const std::string name = freshName(array.name);
+    rename(scope, std::exchange(array.name, name), name);
   }
 
   /// The scalar is dead before block[begin] and after the block.

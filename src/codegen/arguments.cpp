@@ -15,6 +15,12 @@ std::string pointerType(Type element, bool rowPointers) {
   return fmt::format("{} *{}", cName(element), rowPointers ? "const *" : "");
 }
 
+void declareArray(Code& code, const Region& region, size_t array) {
+  const Array& own = region.arrays[array];
+  code.line("{0}{1} = ({0})lw_arg[{2}].p;", pointerType(own.element, own.rowPointers), own.name,
+            region.arraySlot(array));
+}
+
 std::vector<Local> declareParameters(Code& code, const Model& model) {
   std::vector<Local> locals;
   for (size_t s = 0; s < model.region.scalars.size(); ++s) {

@@ -18,6 +18,8 @@ std::string_view heldType(Type type);
 /// The C type of a pointer to an array's first element, or to its table of rows.
 std::string pointerType(Type element, bool rowPointers);
 
+void declareArray(Code& code, const Region& region, size_t array);
+
 /// A name that a function declares, to be passed on to those that it calls.
 struct Local {
   std::string type, name;

@@ -139,7 +139,8 @@ std::optional<TileBlock> blockAt(const Item& loop, const Constraints& context,
   std::vector<const Item*> carriers;
   for (const Item* item = &loop; !item->action; item = item->children.data()) {
     const bool holdsLoop = std::ranges::any_of(item->children, [](auto& c) { return !c.action; });
-    if (item->mapping == Mapping::Parallel || (holdsLoop && item->children.size() > 1))
+    if (item->mapping == Mapping::Parallel || !item->probe.empty() ||
+        (item != &loop && item->isIrregular()) || (holdsLoop && item->children.size() > 1))
       return std::nullopt;
     (item->isPoint() ? block.points : carriers).push_back(item);
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analysis/reductions.h"
+#include "analysis/sets.h"
 #include "codegen/register_tile.h"
 
 namespace lw {
@@ -94,12 +95,34 @@ class FunctionWriter {
   void write(Code& code, const Item& item, const Constraints& context) {
     const PlainLoops plain{code, text_};
     if (item.action) return plain.write(item, context);
+    if (item.condition) code.open("if ({})", text_(*item.condition));
+    if (item.trips) {
+      const Constraints reached = simplify(item.reached, context);
+      const std::string value = text_(item.trips->value);
+      code.open("");
+      code.line(
+          "const long {} = {};", item.trips->name,
+          reached.empty() ? value : fmt::format("{} ? ({}) : 0", conditionText(reached), value));
+      visible_.push_back({"long", item.trips->name});
+    }
+    writeLoop(code, item, context);
+    if (item.trips) visible_.pop_back();
+    code.close((item.condition ? 1 : 0) + (item.trips ? 1 : 0));
+  }
+
+  void writeLoop(Code& code, const Item& item, const Constraints& context) {
+    const PlainLoops plain{code, text_};
     if (item.mapping == Mapping::Parallel) return writeParallel(code, item, context);
     if (const std::optional<TileBlock> block = blockAt(item, context, program_))
       return writeBlock(*block, context, program_, options_.target, plain);
     const std::optional<Range> range = rangeOf(item, context);
     if (!range) return;
     const size_t braces = plain.openLoop(item, *range);
+    for (const Item& probe : item.probe) {
+      code.line("int {}[1] = {{0}};", kGoesOn);
+      plain.write(probe, range->known);
+      code.line("if (!{}[0]) break;", kGoesOn);
+    }
     visible_.push_back({"long", item.variable});
     for (const Item& child : item.children) write(code, child, range->known);
     visible_.pop_back();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "codegen/functions.h"
+#include "codegen/scans_text.h"
 
 namespace lw {
 namespace {
@@ -12,8 +13,10 @@ constexpr std::string_view kPrelude =
 #include "embedded/prelude.inc"
     ;
 
-Local restricted(const std::string& name, const Storage& storage) {
-  return {pointerType(storage.element, storage.layout.rowPointers) + "__restrict", name};
+Local pointerTo(const std::string& name, const Storage& storage) {
+  return {pointerType(storage.element, storage.layout.rowPointers) +
+              (storage.isExclusive ? "__restrict" : ""),
+          name};
 }
 
 void declareArguments(Code& code, const Model& model, const Program& program,
@@ -23,16 +26,14 @@ void declareArguments(Code& code, const Model& model, const Program& program,
     const auto found = program.storage.find(name);
     if (found == program.storage.end() || found->second.place != Storage::Place::Argument)
       return false;
-    locals.push_back(restricted(name, found->second));
+    locals.push_back(pointerTo(name, found->second));
     return true;
   };
   for (size_t s = 0; s < region.scalars.size(); ++s)
     if (const Scalar& scalar = region.scalars[s]; isArgument(scalar.name))
       code.line("{0} {1}[1] = {{({0}){2}}};", cName(scalar.type), scalar.name, slotOf(region, s));
   for (size_t a = 0; a < region.arrays.size(); ++a)
-    if (const Array& array = region.arrays[a]; isArgument(array.name))
-      code.line("{0}{1} = ({0})lw_arg[{2}].p;", pointerType(array.element, array.rowPointers),
-                array.name, region.arraySlot(a));
+    if (isArgument(region.arrays[a].name)) declareArray(code, region, a);
 }
 
 /// Returns whether there is any.
@@ -50,7 +51,7 @@ bool allocateScratch(Code& code, const Program& program, std::vector<Local>& loc
                                   : toString(storage.size);
     code.line("{0} *{1} = ({0} *)lw_take(&lw_memory, {2}, sizeof({0}));", cName(storage.element),
               name, count);
-    locals.push_back(restricted(name, storage));
+    locals.push_back(pointerTo(name, storage));
   }
   if (any) code.line("if (lw_memory.failed) return lw_release(&lw_memory), 0;");
   return any;
@@ -84,6 +85,9 @@ std::string printKernel(const Schedule& schedule, const Target& target, const st
   std::vector<Local> locals = declareParameters(entry, model);
   locals.push_back({"int", "lw_threads"});
   declareArguments(entry, model, program, locals);
+  ScanWriter scans(entry, model, name);
+  for (const Scan* scan : program.scans)
+    std::ranges::move(scans.run(*scan), std::back_inserter(locals));
   const bool allocates = allocateScratch(entry, program, locals);
   const Functions functions = printFunctions(
       program, std::move(locals),
@@ -93,7 +97,7 @@ std::string printKernel(const Schedule& schedule, const Target& target, const st
   writeResults(entry, model);
   entry.line("return 1;");
   entry.close();
-  return functions.definitions + entry.text();
+  return scans.definitions() + functions.definitions + entry.text();
 }
 
 Thresholds thresholdsOf(const Schedule& schedule) {
@@ -101,7 +105,9 @@ Thresholds thresholdsOf(const Schedule& schedule) {
   constexpr Thresholds kStreaming = {256, 50'000}, kPacked = {2048, 200'000};
   bool packs = false;
   forEachLoop(schedule, [&](const Path& path) { packs = packs || !path.back()->packs.empty(); });
-  return packs ? kPacked : kStreaming;
+  const Thresholds own = packs ? kPacked : kStreaming;
+  // The loops as written would use all the threads, and would pay for the fork too.
+  return forksAsWritten(*schedule.model) ? Thresholds{own.work, own.workPerThread / 25} : own;
 }
 
 }  // namespace lw

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "analysis/aliases.h"
 #include "schedule/storage.h"
 
 namespace lw {
 namespace {
 
-constexpr int64_t kMostBytesOnStack = 512;
+constexpr int64_t kMostBytesOnStack = 2048;
 
 }  // namespace
 
@@ -25,10 +26,11 @@ MemoryPlan::MemoryPlan(const Schedule& schedule, Program& program)
   for (const auto& entry : model.buffers) taken_.insert(entry.first);
   for (const auto& [name, buffer] : model.buffers) {
     if (buffer.kind == Buffer::Kind::Temporary)
-      addTemporary(name, buffer.element);
+      addTemporary(name, buffer);
     else
       program.storage[name] = {.element = buffer.element,
-                               .layout = {buffer.strides, buffer.rowPointers}};
+                               .layout = {buffer.strides, buffer.rowPointers},
+                               .isExclusive = isExclusive(model, name)};
   }
 }
 
@@ -42,16 +44,13 @@ const std::string& MemoryPlan::variableFor(const std::string& loop) {
   return variable;
 }
 
-Expr MemoryPlan::contract(const Expr& expr) const {
-  return rewrite(expr, [&](const Expr& e) -> std::optional<Expr> {
-    if (e.op != Op::Load || !windows_.contains(e.name)) return std::nullopt;
-    Expr contracted = e;
-    for (size_t d = 0; d < e.operands.size(); ++d) {
-      const Window& window = windows_.at(e.name)[d];
-      contracted.operands[d].index = window.isSingle ? 0 : e[d].index - window.origin;
-    }
-    return contracted;
-  });
+Expr MemoryPlan::contract(Expr load) const {
+  if (!windows_.contains(load.name)) return load;
+  for (size_t d = 0; d < load.operands.size(); ++d) {
+    const Window& window = windows_.at(load.name)[d];
+    load.operands[d] = window.isSingle ? indexOf(0) : shifted(load[d], -window.origin);
+  }
+  return load;
 }
 
 std::string MemoryPlan::addPack(const std::string& source, Type element,
@@ -65,7 +64,7 @@ std::string MemoryPlan::addPack(const std::string& source, Type element,
 Expr MemoryPlan::Copy::elementFor(const Expr& load) const {
   Expr element = load;
   element.name = name;
-  for (size_t d = 0; d < origin.size(); ++d) element.operands[d].index += -origin[d];
+  for (size_t d = 0; d < origin.size(); ++d) element.operands[d] = shifted(load[d], -origin[d]);
   return element;
 }
 
@@ -82,11 +81,12 @@ MemoryPlan::Copy MemoryPlan::addCopy(const std::string& buffer) {
   return copy;
 }
 
-void MemoryPlan::addTemporary(const std::string& name, Type element) {
+void MemoryPlan::addTemporary(const std::string& name, const Buffer& buffer) {
   const Lifetime lifetime = lifetimeOf(schedule_, name);
   std::vector<Window>& windows = windows_[name];
-  std::vector<Affine> extents;
-  for (size_t d = 0; d < lifetime.confinedBy.size(); ++d) {
+  std::vector<Affine> extents(buffer.extents.begin(), buffer.extents.end());
+  windows.resize(extents.size());
+  for (size_t d = extents.size(); d < lifetime.confinedBy.size(); ++d) {
     if (const Node* loop = lifetime.confinedBy[d]) {
       windows.push_back({Affine::of(variableFor(loop->name)) * loop->tile, loop->tile == 1});
       extents.emplace_back(loop->tile);
@@ -96,7 +96,7 @@ void MemoryPlan::addTemporary(const std::string& name, Type element) {
     windows.push_back({define(fmt::format("{}_first{}", name, d), box.first[d])});
     extents.push_back(define(fmt::format("{}_extent{}", name, d), extentOf(box, d)));
   }
-  addStorage(name, element, extents, std::ranges::any_of(lifetime.loops, &Node::isThreaded));
+  addStorage(name, buffer.element, extents, std::ranges::any_of(lifetime.loops, &Node::isThreaded));
   if (!lifetime.loops.empty())
     program_.storage.at(name).livesIn = variableFor(lifetime.loops.back()->name);
 }

@@ -18,8 +18,8 @@ class MemoryPlan {
   /// The same for all loops of one name.
   const std::string& variableFor(const std::string& loop);
 
-  /// Turns loads of temporaries, with their subscripts in variables, into loads of their storage.
-  Expr contract(const Expr& expr) const;
+  /// Turns a load of a temporary, with its subscripts in variables, into one of its storage.
+  Expr contract(Expr load) const;
 
   /// New storage of constant extents. Returns its name.
   std::string addPack(const std::string& source, Type element, const std::vector<int64_t>& extents,
@@ -40,7 +40,7 @@ class MemoryPlan {
     bool isSingle = false;
   };
 
-  void addTemporary(const std::string& name, Type element);
+  void addTemporary(const std::string& name, const Buffer& buffer);
   void addStorage(const std::string& name, Type element, const std::vector<Affine>& extents,
                   bool perThread);
   std::string freshName(std::string base);

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "analysis/scans.h"
 #include "analysis/sets.h"
+#include "codegen/hoist_guards.h"
 #include "codegen/memory_plan.h"
 #include "schedule/crossing.h"
+#include "schedule/limits.h"
 #include "schedule/storage.h"
 
 namespace lw {
@@ -40,6 +43,8 @@ class Lowering {
     program_.fp = model_.fp;
     program_.signedWraps = model_.region.signedWraps;
     for (const Node& root : schedule_.roots) program_.items.push_back(lowerNode(root));
+    program_.scans = scansBehind(model_, copiedAccesses_);
+    hoistGuards(program_);
     return std::move(program_);
   }
 
@@ -55,6 +60,7 @@ class Lowering {
     Item item = headerOf(path_, path_.size() - 1);
     item.collapsed = node.collapsed;
     item.unrollFactor = node.unrollFactor;
+    if (const Limit* limit = limitStartingAt(model_, path_)) applyLimit(*limit, item);
     if (node.mapping == Mapping::Parallel) spreadOverThreads(item);
     for (const Pack& pack : node.packs) item.children.push_back(lowerPack(pack));
     for (const Node& child : node.children) item.children.push_back(lowerNode(child));
@@ -73,28 +79,81 @@ class Lowering {
     return item;
   }
 
+  /// An expression of a statement's, on the loops' variables and the storage.
+  Expr place(size_t s, const Expr& expr, bool usesPacks = true) const {
+    const Substitution iterators = iteratorsOf(s);
+    return rewrite(expr, [&](const Expr& e) -> std::optional<Expr> {
+      for (const auto& [pack, element] : packed_)
+        if (usesPacks && pack.statement == s && pack.value == e) return element;
+      if (e.op == Op::Index) return substitute(e, iterators);
+      if (e.op == Op::Indirect) return make(Op::Indirect, {place(s, e[0], usesPacks)});
+      if (e.op != Op::Load) return std::nullopt;
+      Expr moved = e;
+      for (Expr& subscript : moved.operands) subscript = place(s, subscript, usesPacks);
+      return copies_.contains(e.name) ? copies_.at(e.name).elementFor(moved)
+                                      : memory_.contract(moved);
+    });
+  }
+
+  /// Points of a statement's, within the tiles of `path`.
+  Constraints placed(size_t s, Constraints domain, const Path& path) const {
+    const Statement& statement = model_.statements[s];
+    for (const auto& [iterator, counts, value, outside] : statement.limits)
+      if (counts)
+        std::ranges::replace(domain, kEndless - Affine::of(iterator),
+                             Affine::of(tripsName(statement, iterator)) - 1 - Affine::of(iterator));
+    return join(substitute(domain, iteratorsOf(s)),
+                substitute(tileConstraints(schedule_, s, path), variables_));
+  }
+
+  static std::string tripsName(const Statement& statement, const std::string& iterator) {
+    return fmt::format("lw_length{}", std::ranges::find(statement.iterators, iterator) -
+                                          statement.iterators.begin());
+  }
+
   Action lowerStatement(size_t s) {
     const Statement& statement = model_.statements[s];
-    const auto place = [&](const Expr& expr) {
-      return rewrite(expr, [&](const Expr& e) -> std::optional<Expr> {
-        for (const auto& [pack, element] : packed_)
-          if (pack.statement == s && pack.value == e) return element;
-        if (e.op != Op::Load && e.op != Op::Index) return std::nullopt;
-        const Expr moved = substitute(e, iteratorsOf(s));
-        return copies_.contains(e.name) ? copies_.at(e.name).elementFor(moved)
-                                        : memory_.contract(moved);
-      });
-    };
-    Action action{variablesOf(path_),
-                  join(substitute(statement.domain, iteratorsOf(s)),
-                       substitute(tileConstraints(schedule_, s, path_), variables_)),
-                  place(statement.target), place(statement.value)};
-    if (statement.guard) action.guard = place(*statement.guard);
+    Action action{{},
+                  placed(s, statement.domain, path_),
+                  place(s, statement.target),
+                  place(s, statement.value)};
+    if (statement.guard) action.guard = place(s, *statement.guard);
     action.reduction = statement.reduction;
-    for (size_t depth = 0; depth < path_.size(); ++depth)
-      if (std::ranges::count(path_[depth]->accumulators, statement.target.name) > 0)
-        action.accumulatesFrom = depth;
+    for (Path path; const Node* loop : path_) {
+      path.push_back(loop);
+      if (const Limit* limit = limitStartingAt(model_, path); limit && limit->counts)
+        action.loops.push_back(tripsName(statement, limit->iterator));
+      if (std::ranges::count(loop->accumulators, statement.target.name) > 0)
+        action.accumulatesFrom = action.loops.size();
+      action.loops.push_back(memory_.variableFor(loop->name));
+    }
     return action;
+  }
+
+  void applyLimit(const Limit& limit, Item& item) {
+    const size_t s = path_.back()->rows.begin()->first;
+    const Statement& statement = model_.statements[s];
+    const Expr value = place(s, limit.value);
+    const Path outside(path_.begin(), path_.end() - 1);
+    const Constraints reached = placed(s, limit.outside, outside);
+    if (limit.counts) {
+      item.trips = {tripsName(statement, limit.iterator), value};
+      item.reached = reached;
+      return;
+    }
+    // The loop goes on while it does for any of the iterations that run side by side in it.
+    const Expr flag = load(kGoesOn, Type::I32, {indexOf(0)});
+    Action test{variablesOf(path_), reached, flag, make(Op::BitOr, {flag, value})};
+    Names inside;
+    for (const Node* loop : loopsAround(schedule_, s))
+      if (loop->tile == 1 && usesIndex(limit.value, loop->iteratorOf(s)) &&
+          std::ranges::count(outside, loop) == 0)
+        inside.push_back(memory_.variableFor(loop->name));
+    std::ranges::copy(inside, std::back_inserter(test.loops));
+    Item nest{.action = std::move(test)};
+    for (size_t d = inside.size(); d-- > 0;)
+      nest = {.children = {std::move(nest)}, .variable = inside[d]};
+    item.probe.push_back(std::move(nest));
   }
 
   /// The pack lies in the order in which the statement reads it.
@@ -118,13 +177,13 @@ class Lowering {
       const Node& loop = *shape.path[depth];
       const std::string& iterator = loop.iteratorOf(pack.statement);
       if (loop.isPoint()) return 2;
-      return !source.operands.empty() && source.operands.back().index.uses(iterator) ? 1 : 0;
+      return !source.operands.empty() && usesIndex(source.operands.back(), iterator) ? 1 : 0;
     });
     Path loops = path_;
     for (const size_t depth : shape.depths) loops.push_back(shape.path[depth]);
-    Item nest{.action = Action{
-                  variablesOf(loops), substitute(projectOut(shape.uses, shape.repeats), variables_),
-                  element, memory_.contract(substitute(pack.value, iteratorsOf(pack.statement)))}};
+    Item nest{.action = Action{variablesOf(loops),
+                               substitute(projectOut(shape.uses, shape.repeats), variables_),
+                               element, place(pack.statement, pack.value, false)}};
     for (size_t i = shape.depths.size(); i-- > 0;) {
       Item loop = headerOf(shape.path, shape.depths[i]);
       loop.children.push_back(std::move(nest));
@@ -151,6 +210,9 @@ class Lowering {
     for (const std::string& buffer : reducedBy(path_, crossings_)) {
       copies_.emplace(buffer, memory_.addCopy(buffer));
       item.partials.push_back(partialOf(buffer, outside));
+      for (const Statement& statement : model_.statements)
+        std::ranges::copy_if(accessesOf(statement), std::back_inserter(copiedAccesses_),
+                             [&](const Expr& access) { return access.name == buffer; });
     }
   }
 
@@ -166,11 +228,8 @@ class Lowering {
       for (const Node* loop : loopsAround(schedule_, s))
         if (loop->tile == 1 && std::ranges::count(outside, loop) == 0)
           inside.push_back(memory_.variableFor(loop->name));
-      std::vector<Affine> subscripts;
-      subscripts.reserve(statement.target.operands.size());
-      for (const Expr& subscript : statement.target.operands)
-        subscripts.push_back(subscript.index.substitute(iterators));
-      boxes.push_back(boxAround(subscripts, substitute(statement.domain, iterators), inside));
+      boxes.push_back(boxAround(*spansOf(substitute(statement.target, iterators)),
+                                substitute(statement.domain, iterators), inside));
     }
     partial.box = hullOf(boxes);
     Expr element = load(buffer, model_.buffers.at(buffer).element, {});
@@ -219,6 +278,7 @@ class Lowering {
   Substitution variables_;  ///< By the name of their loops.
   Path path_;
   std::vector<Packed> packed_;
+  std::vector<Expr> copiedAccesses_;
   std::map<std::string, MemoryPlan::Copy> copies_;  ///< Of the parallel loop being lowered.
 };
 

@@ -23,11 +23,13 @@ struct Storage {
   bool perThread = false;  ///< Used only inside a parallel loop, where each thread has its own.
   bool isPack = false;     ///< Whole register tiles of it can be read, even past the domain's edge.
   std::string livesIn;     ///< The variable of a loop, if no element outlives one iteration of it.
+  bool isExclusive = true;  ///< No write to it is seen through another name.
 };
 
 /// `if (guard) target = value`, at the points of `domain`.
 struct Action {
-  std::vector<std::string> loops;  ///< The variables of those around it.
+  /// The variables of those around it, each after the name of its Item::trips if it has that.
+  std::vector<std::string> loops;
   Constraints domain;
   Expr target, value;
   std::optional<Expr> guard;
@@ -43,6 +45,9 @@ struct Partial {
   Box box;
   Expr shared, own;
 };
+
+/// The one-element array that a loop's probe sets.
+inline const std::string kGoesOn = "lw_goes_on";
 
 /// A loop, or an action at a leaf.
 struct Item {
@@ -62,6 +67,15 @@ struct Item {
   std::optional<Expr> workPerRun;  ///< Of a parallel loop that is entered many times.
   std::vector<Partial> partials;
 
+  std::optional<Expr> condition;  ///< Unless it holds, the loop is skipped.
+  /// Worked out before the loop, where `reached` holds. The domains below name it.
+  std::optional<Definition> trips;
+  Constraints reached;
+  /// If there is one, it runs before each iteration, and the loop ends unless it sets kGoesOn.
+  std::vector<Item> probe;
+
+  /// Whether there is more to its header than its bounds.
+  bool isIrregular() const { return condition || trips || !probe.empty(); }
   bool isPoint() const { return mapping == Mapping::Vector || mapping == Mapping::Unrolled; }
 };
 
@@ -71,6 +85,7 @@ struct Program {
   std::vector<Item> items;
   FpMode fp = FpMode::Reorder;
   bool signedWraps = false;
+  std::vector<const Scan*> scans;  ///< The model's, whose results size some storage.
 };
 
 /// The schedule must be legal.

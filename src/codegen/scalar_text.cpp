@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "analysis/subscripts.h"
 #include "codegen/lanes.h"
 #include "codegen/vector_helpers.h"
 
@@ -70,6 +71,7 @@ std::string ScalarText::operator()(const Expr& expr) const {
 }
 
 std::string ScalarText::operand(const Expr& expr) const {
+  if (expr.op == Op::Indirect) return operand(expr[0]);
   const std::string text = (*this)(expr);
   const bool isWhole = expr.op == Op::Index || expr.op == Op::Constant
                            ? text.find_first_of(" -") == std::string::npos
@@ -100,7 +102,7 @@ std::string ScalarText::element(const Expr& load) const {
   std::vector<std::string> terms;
   Affine rest;
   for (size_t d = 0; d < load.operands.size(); ++d) {
-    const Expr& subscript = load[d];
+    const Expr& subscript = load[d].op == Op::Indirect ? load[d][0] : load[d];
     const Affine& stride = layout.strides[d];
     if (d == 0 && layout.rowPointers)
       base += "[" + (*this)(subscript) + "]";
@@ -111,7 +113,7 @@ std::string ScalarText::element(const Expr& load) const {
     else
       terms.push_back(operand(cast(Type::I64, subscript)) + " * " + operand(indexOf(stride)));
   }
-  if (nameOffset && hasAffineSubscripts(load) && terms.size() + rest.terms.size() > 1) {
+  if (nameOffset && !isIndirect(load) && terms.size() + rest.terms.size() > 1) {
     if (!rest.isConstant()) terms.push_back(toString(rest - rest.constant));
     rest = Affine::of(nameOffset(fmt::to_string(fmt::join(terms, " + ")))) + rest.constant;
     terms.clear();

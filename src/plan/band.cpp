@@ -3,14 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/subscripts.h"
 #include "ir/math.h"
 
 namespace lw {
+namespace {
+
+/// How far a subscript moves in one iteration; a guess if it is opaque.
+double rateOf(const Expr& subscript, const std::string& loop) {
+  const Expr* opaque = opaquePartOf(subscript);
+  return std::abs(affinePartOf(subscript).coefficient(loop)) +
+         (opaque && usesIndex(*opaque, loop) ? 1 : 0);
+}
+
+}  // namespace
 
 bool Band::Use::isContiguous(const std::string& loop) const {
-  const auto moves = [&](const Expr& subscript) { return subscript.index.uses(loop); };
+  const auto moves = [&](const Expr& subscript) { return usesIndex(subscript, loop); };
   return isUnitStride && std::ranges::count_if(expr.operands, moves) == 1 &&
-         expr.operands.back().index.coefficient(loop) == 1;
+         affinePartOf(expr.operands.back()).coefficient(loop) == 1 && !jumpsAlong(expr, loop);
 }
 
 Step Band::step(std::string primitive, std::vector<std::string> arguments) const {
@@ -33,8 +44,7 @@ double Band::strideCost(const std::string& loop) const {
     const std::vector<Expr>& subscripts = access.expr.operands;
     if (isLocal(access)) continue;
     for (size_t d = 0; d < subscripts.size(); ++d)
-      cost += std::abs(subscripts[d].index.coefficient(loop)) *
-              std::pow(kPerDimension, subscripts.size() - 1 - d) *
+      cost += rateOf(subscripts[d], loop) * std::pow(kPerDimension, subscripts.size() - 1 - d) *
               (access.isTarget ? kPerStore : 1);
   }
   return cost;
@@ -77,8 +87,8 @@ Band bandAt(const Schedule& schedule, const Path& path) {
       const bool isUnitStride =
           buffer.strides.empty() ||
           (buffer.strides.back() == 1 && !(buffer.rowPointers && buffer.strides.size() == 1));
-      band.accesses.push_back(
-          {s, substitute(access, iterators), access == statement.target, isUnitStride});
+      band.accesses.push_back({s, substitute(withoutBounds(access), iterators),
+                               access == statement.target, isUnitStride});
     }
   }
   return band;

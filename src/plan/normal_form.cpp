@@ -36,12 +36,17 @@ Expr withInvariantsFirst(const Expr& term) {
 
 /// A temporary that a deeper loop uses costs little to expand, next to the work of that loop.
 std::set<std::string> worthExpanding(const Model& model) {
-  std::set<std::string> names;
-  for (const Statement& statement : model.statements)
-    for (const Expr& access : accessesOf(statement))
-      if (model.buffers.at(access.name).kind == Buffer::Kind::Temporary &&
-          access.operands.size() < statement.iterators.size())
-        names.insert(access.name);
+  std::set<std::string> names, endless;
+  for (const Statement& statement : model.statements) {
+    for (const Expr& access : accessesOf(statement)) {
+      const Buffer& buffer = model.buffers.at(access.name);
+      if (buffer.kind != Buffer::Kind::Temporary || !buffer.extents.empty()) continue;
+      if (isWorthALoopOfItsOwn(statement, access.operands.size())) names.insert(access.name);
+      for (const Limit& limit : statement.limits)
+        if (usesIndex(access, limit.iterator)) endless.insert(access.name);
+    }
+  }
+  std::erase_if(names, [&](const std::string& name) { return endless.contains(name); });
   return names;
 }
 
@@ -61,7 +66,7 @@ void distribute(Schedule& schedule) {
       const Expr& access = dependence.sourceAccess;
       if (model.buffers.at(access.name).kind == Buffer::Kind::Temporary &&
           !schedule.expanded.contains(access.name))
-        depth = std::max(depth, access.operands.size());
+        depth = std::max(depth, depthOfTemporary(model, access));
       if (dependence.source >= s && !dependence.reorderable)
         depth = std::max(depth, crossing.tiedDepth + 1);
     }
@@ -95,7 +100,10 @@ std::string describe(const Schedule& schedule) {
     text += fmt::format("{} {}\n", toString(buffer.element), name);
   for (const Statement& statement : model.statements) {
     std::set<std::string> bounds;
-    for (const Affine& bound : statement.domain) bounds.insert(conditionText({bound}));
+    for (const Affine& bound : statement.domain)
+      if (bound.constant != kEndless) bounds.insert(conditionText({bound}));
+    for (const auto& [iterator, counts, value, outside] : statement.limits)
+      bounds.insert(fmt::format("{} {} {}", iterator, counts ? "<" : "while", toString(value)));
     if (!bounds.empty()) text += fmt::format("{}: {}\n", statement.name, fmt::join(bounds, ", "));
   }
   return text + toString(schedule);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/aliases.h"
+#include "analysis/extents.h"
 #include "analysis/reductions.h"
 #include "analysis/sets.h"
+#include "analysis/subscripts.h"
 
 namespace lw {
 namespace {
@@ -19,9 +22,7 @@ bool liesWithin(const Constraints& inner, const Constraints& outer) {
 }
 
 void replace(Statement& statement, const Expr& from, const Expr& to) {
-  statement.target = replaced(statement.target, from, to);
-  statement.value = replaced(statement.value, from, to);
-  if (statement.guard) statement.guard = replaced(*statement.guard, from, to);
+  forEachPart(statement, [&](Expr& part) { part = replaced(part, from, to); });
 }
 
 /// The statements that touch a temporary, in order. They all name the same element of it.
@@ -68,8 +69,15 @@ bool substituteIfCheap(const Uses& uses) {
   size_t size = 0;
   if (anyOf(definition.value, [&](const Expr& e) {
         return ++size > kLargestCopiedExpression || e.op == Op::Call || e.op == Op::Divide ||
-               e.op == Op::Remainder || (e.op == Op::Load && isWritten(uses.model, e.name));
+               e.op == Op::Remainder || (e.op == Op::Load && mayChange(uses.model, e));
       }))
+    return false;
+  // A subscript must see the same value as the condition that keeps it in range.
+  const auto subscriptsData = [](const Statement& s) {
+    return std::ranges::any_of(accessesOf(s), isIndirect);
+  };
+  if (!isRepeatable(definition.value, uses.model.fp) &&
+      std::ranges::any_of(uses.model.statements, subscriptsData))
     return false;
   for (Statement* statement : uses.statements)
     replace(*statement, definition.target, definition.value);
@@ -98,24 +106,44 @@ bool sinkIntoDestination(const Uses& uses) {
   Statement &first = *uses.statements.front(), &last = *uses.statements.back();
   const Expr temporary = first.target, destination = last.target;
   const auto isLoopUpdate = [&](const Statement* s) {
-    return uses.isWrittenBy(s) && s->iterators.size() > first.iterators.size();
+    return uses.isWrittenBy(s) && s->iterators.size() > first.iterators.size() &&
+           isWorthALoopOfItsOwn(*s, first.iterators.size());
   };
   if (uses.isWrittenBy(&last) || last.guard || last.loops != first.loops ||
-      destination.type != temporary.type || !liesWithin(first.domain, last.domain) ||
+      isIndirect(destination) || destination.type != temporary.type ||
+      !liesWithin(first.domain, last.domain) ||
       uses.model.buffers.at(destination.name).kind != Buffer::Kind::Array ||
       std::ranges::none_of(uses.statements, isLoopUpdate) ||
       std::any_of(&first + 1, &last, [&](auto& s) { return touches(s, destination.name); }))
     return false;
+  const auto roamsThere = [&](const Statement& s) {
+    return std::ranges::any_of(readsOf(s), [&](const Expr& read) {
+      return overlapOf(uses.model, destination, read) == Overlap::Any;
+    });
+  };
+  if (std::any_of(&first, &last + 1, roamsThere)) return false;
   if (reads(last, destination.name)) {
     if (!isAddedToTarget(uses, last)) return false;
     first.value = make(Op::Add, {destination, first.value});
     last.value = temporary;
   }
   for (Statement* statement : uses.statements) replace(*statement, temporary, destination);
+  std::erase_if(uses.model.twins, [&](const auto& twin) { return twin.first == destination.name; });
   return true;
 }
 
 }  // namespace
+
+bool isWorthALoopOfItsOwn(const Statement& statement, size_t depth) {
+  constexpr int64_t kLongRun = 64;
+  int64_t run = 1;
+  for (size_t d = depth; d < statement.iterators.size(); ++d) {
+    if (limitOf(statement, statement.iterators[d])) return false;
+    run *= std::min(estimateExtent(statement, statement.iterators[d], {}).values, kLongRun);
+    run = std::min(run, kLongRun);
+  }
+  return run == kLongRun;
+}
 
 void removeTemporaries(Model& model) {
   for (bool changed = true; changed;) {
@@ -126,7 +154,8 @@ void removeTemporaries(Model& model) {
       if (buffer.kind != Buffer::Kind::Temporary) continue;
       const Uses uses(model, name);
       if (uses.statements.empty()) continue;
-      changed |= dropIfUnread(uses) || substituteIfCheap(uses) || sinkIntoDestination(uses);
+      changed |= dropIfUnread(uses) ||
+                 (buffer.extents.empty() && (substituteIfCheap(uses) || sinkIntoDestination(uses)));
     }
   }
   std::erase_if(model.buffers, [&](const auto& entry) {

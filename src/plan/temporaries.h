@@ -9,4 +9,8 @@ namespace lw {
 /// or change nothing. Comes before reductions and dependences are found.
 void removeTemporaries(Model& model);
 
+/// Whether the statement's loops from `depth` inwards do so much that a pass over memory for each
+/// of their runs costs little beside them.
+bool isWorthALoopOfItsOwn(const Statement& statement, size_t depth);
+
 }  // namespace lw

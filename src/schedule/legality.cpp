@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "analysis/dependences.h"
 #include "analysis/sets.h"
+#include "analysis/subscripts.h"
 #include "ir/certain.h"
 #include "schedule/crossing.h"
+#include "schedule/limits.h"
 #include "schedule/storage.h"
 
 namespace lw {
@@ -42,6 +45,7 @@ class Checker {
     for (const auto& [name, buffer] : model_.buffers)
       if (buffer.kind == Buffer::Kind::Temporary && !schedule_.expanded.contains(name))
         checkStaysScalar(name);
+    std::ranges::move(faultsOfLimits(schedule_), std::back_inserter(faults_));
     return std::move(faults_);
   }
 
@@ -58,7 +62,7 @@ class Checker {
   // No primitive changes the order of statements, so their numbers give their order in a body.
   void checkOrder(const Crossing& crossing) {
     const Dependence& dependence = *crossing.dependence;
-    if (dependence.reorderable) return;
+    if (dependence.reorderable) return checkScatter(crossing);
     // A vector statement loads for all lanes, then stores; then the next statement runs.
     const bool holdsAcrossLanes =
         dependence.source < dependence.sink ||
@@ -71,6 +75,16 @@ class Checker {
       if (backward || (forward && isUnordered)) return breaks(crossing);
     }
     if (crossing.tiedDepth == crossing.loops.size() && dependence.source > dependence.sink)
+      breaks(crossing);
+  }
+
+  /// Lanes that update one element through opaque subscripts would each miss the others' terms.
+  void checkScatter(const Crossing& crossing) {
+    const Dependence& dependence = *crossing.dependence;
+    if (dependence.source != dependence.sink || crossing.loops.empty()) return;
+    const Node& loop = *crossing.loops.back();
+    if (loop.mapping == Mapping::Vector && crossing.isCarriedBy(crossing.loops) &&
+        jumpsAlong(dependence.sourceAccess, loop.iteratorOf(dependence.source)))
       breaks(crossing);
   }
 
@@ -137,6 +151,8 @@ class Checker {
     const std::vector<Expr> loads = loadsOf(pack.value);
     if (statement.guard || !alwaysEvaluates(statement.value, pack.value))
       return fault("{} is evaluated only under a condition", text);
+    if (!statement.limits.empty())
+      return fault("{} is in a loop whose length depends on data", text);
     if (std::ranges::count(loads, statement.target) > 0)
       return fault("{} reads what {} writes", text, statement.name);
     for (const Crossing& crossing : crossings_)
@@ -188,20 +204,29 @@ class Checker {
         return fault("{} moves along loop {}", toString(statement.target), loop.name);
       if (!moves && loop.mapping == Mapping::Vector && !statement.reduction)
         return fault("{} is not a reduction, so lanes cannot share it", toString(statement.target));
+      if (jumpsAlong(statement.target, iterator))
+        return fault("points of the tile may share elements of {}", toString(statement.target));
       if (moves) points.push_back(iterator);
     }
     for (const Expr& subscript : statement.target.operands)
-      if (std::ranges::count_if(points, [&](auto& name) { return subscript.index.uses(name); }) > 1)
+      if (std::ranges::count_if(points, [&](auto& name) { return usesIndex(subscript, name); }) > 1)
         return fault("points of the tile share elements of {}", toString(statement.target));
-    for (const Crossing& crossing : crossings_)
-      if (crossing.dependence->sourceAccess.name == buffer && crossing.isWithinRunOf(path) &&
-          crossing.dependence->kind != Dependence::Kind::Output)
+    // Nothing may look at the target meanwhile, nor change its subscripts.
+    const auto isHeld = [&](const Expr& access) {
+      return access.name == buffer || contains(statement.target, access);
+    };
+    for (const Crossing& crossing : crossings_) {
+      const Dependence& dependence = *crossing.dependence;
+      if ((isHeld(dependence.sourceAccess) || isHeld(dependence.sinkAccess)) &&
+          crossing.isWithinRunOf(path) && dependence.kind != Dependence::Kind::Output)
         return breaks(crossing);
+    }
   }
 
   void checkStaysScalar(const std::string& temporary) {
     const Lifetime lifetime = lifetimeOf(schedule_, temporary);
-    for (const Node* loop : lifetime.confinedBy) {
+    const size_t own = model_.buffers.at(temporary).extents.size();
+    for (const Node* loop : std::span(lifetime.confinedBy).subspan(own)) {
       const Node* last = lifetime.loops.empty() ? nullptr : lifetime.loops.back();
       const bool inRegisterTile = last && holdsOneLoop(*last) && last->children[0].isPoint();
       if (!loop || (loop->tile > 1 && !inRegisterTile))

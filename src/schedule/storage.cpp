@@ -20,7 +20,7 @@ Lifetime lifetimeOf(const Schedule& schedule, const std::string& temporary) {
         return row != loop->rows.end() && row->second == use.second[dimension].index;
       });
     };
-    size_t dimension = 0;
+    size_t dimension = schedule.model->buffers.at(temporary).extents.size();
     while (dimension < rank && !runsAlong(dimension)) ++dimension;
     if (dimension == rank || loop->isPoint()) break;
     lifetime.loops.push_back(loop);

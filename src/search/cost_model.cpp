@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/extents.h"
+#include "analysis/subscripts.h"
 
 namespace lw {
 namespace {
@@ -77,7 +78,8 @@ class StatementCost {
 
   bool isStrided(const Expr& access, const std::string& iterator) const {
     return usesIndex(access, iterator) && !isPacked(access) &&
-           access.operands.back().index.coefficient(iterator) != 1;
+           (affinePartOf(access.operands.back()).coefficient(iterator) != 1 ||
+            jumpsAlong(access, iterator));
   }
 
   double computeCycles() const {

@@ -57,9 +57,9 @@ TEST(Model, ABoundMayDivideACounter) {
   EXPECT_THROW(boundOf("j != i; j += 2"), Refusal);
 }
 
-TEST(Model, RefusesWhatIsNotAffineAndSaysWhy) {
-  EXPECT_THAT([] { modelOf("for (int i = 0; i < n; i++) x[i * i] = 0;"); },
-              ThrowsMessage<Refusal>(HasSubstr("not affine")));
+TEST(Model, RefusesWhatItCannotBoundAndSaysWhy) {
+  EXPECT_THAT([] { modelOf("for (int i = 0; i < n; i++) x[(int)x[i]] = 0;"); },
+              ThrowsMessage<Refusal>(HasSubstr("which elements of 'x' are written")));
   EXPECT_THAT([] { modelOf("for (int i = 0; i < n; i++) { x[i] = 0; i += 1; }"); },
               ThrowsMessage<Refusal>(HasSubstr("counter 'i'")));
 }

@@ -15,7 +15,6 @@
 #include "ir/interpreter.h"
 #include "measure/library.h"
 #include "plan/space.h"
-#include "schedule/legality.h"
 #include "support/files.h"
 
 namespace lw {
@@ -73,23 +72,6 @@ bool isSame(T a, T b) {
   return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
 }
 
-Point randomScript(Inventor& inventor, const Schedule& start) {
-  Point point{{}, start};
-  for (int tries = 0; tries < 40; ++tries) {
-    const Script steps = inventor.steps(point.schedule);
-    Schedule trial = point.schedule;
-    try {
-      for (const Step& step : steps) applyStep(trial, step);
-    } catch (const ScriptError&) {
-      continue;
-    }
-    if (!faultsOf(trial).empty() || toString(trial).size() > toString(start).size() + 300) continue;
-    point.schedule = std::move(trial);
-    point.script.insert(point.script.end(), steps.begin(), steps.end());
-  }
-  return point;
-}
-
 template <class T>
 void expectSameAsInterpreter(const Region& region, const std::string& code, int seed) {
   const TemporaryFolder folder;
@@ -133,7 +115,7 @@ void tryNests(const std::string& type, FpMode fp, int firstSeed) {
     if (space.form.schedule.roots.empty()) continue;
     const Point point = seed % 8 == 0   ? space.resolve({})
                         : seed % 2 == 0 ? space.random(seed)
-                                        : randomScript(inventor, space.form.schedule);
+                                        : inventor.randomScript(space.form.schedule);
     SCOPED_TRACE(fmt::format("seed {}\n{}{}{}", seed, source, toString(point.script),
                              toString(point.schedule)));
     expectSameAsInterpreter<T>(

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "plan/space.h"
+#include "schedule/legality.h"
 #include "schedule/primitives.h"
 
 namespace lw {
@@ -63,6 +65,24 @@ class Inventor {
                           {{"unroll", {name, a}}},
                           {{"pack", {name, oneOf(parts), "at", a}}},
                           {{"accumulate", {name, statement.target.name, "at", a}}}});
+  }
+
+  Point randomScript(const Schedule& start) {
+    Point point{{}, start};
+    for (int tries = 0; tries < 40; ++tries) {
+      const Script steps = this->steps(point.schedule);
+      Schedule trial = point.schedule;
+      try {
+        for (const Step& step : steps) applyStep(trial, step);
+      } catch (const ScriptError&) {
+        continue;
+      }
+      if (!faultsOf(trial).empty() || toString(trial).size() > toString(start).size() + 300)
+        continue;
+      point.schedule = std::move(trial);
+      point.script.insert(point.script.end(), steps.begin(), steps.end());
+    }
+    return point;
   }
 
  private:

@@ -52,3 +52,20 @@ LW_INLINE int lw_add_rows(lw_survey* survey, int slot, const void* table, long s
       return 0;
   return 1;
 }
+
+// What a scan finds.
+typedef struct {
+  long least, most;
+} lw_span;
+
+LW_INLINE lw_span lw_span_of(long least, long most) {
+  const lw_span span = {least > most ? 0 : least, least > most ? -1 : most};
+  return span;
+}
+
+#define LW_SCAN static __attribute__((LW_EFFORT("O3") noinline, unused))
+#ifdef _OPENMP
+#define LW_SHARE_SCAN(work) LW_PRAGMA(omp parallel for reduction(min : lw_low) reduction(max : lw_high) num_threads(lw_threads) if(lw_threads > 1 && (work) > 1e5))
+#else
+#define LW_SHARE_SCAN(work)
+#endif

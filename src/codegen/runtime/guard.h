@@ -7,6 +7,7 @@ typedef struct {
   lw_range* ranges;
   long count, capacity;
   int overflowed;
+  int for_capture;  // Whether to report the ranges that the guard does not need.
   lw_range few[LW_FEW_RANGES];
 } lw_survey;
 
@@ -15,7 +16,7 @@ LW_INLINE void lw_begin_survey(lw_survey* survey) {
   survey->ranges = survey->few;
   survey->count = 0;
   survey->capacity = LW_FEW_RANGES;
-  survey->overflowed = 0;
+  survey->overflowed = survey->for_capture = 0;
 }
 
 LW_INLINE void lw_end_survey(lw_survey* survey) {
@@ -42,7 +43,10 @@ LW_INLINE void lw_add_range(lw_survey* survey, int slot, long row, unsigned long
 }
 
 LW_INLINE int lw_conflict(const lw_range* a, const lw_range* b) {
-  return a->begin < b->end && b->begin < a->end && ((a->flags | b->flags) & LW_WRITTEN) &&
+  const int either = a->flags | b->flags;
+  const int are_twins = a->flags >= LW_TWIN && a->flags / LW_TWIN == b->flags / LW_TWIN;
+  return a->begin < b->end && b->begin < a->end && (either & LW_WRITTEN) &&
+         !(either & LW_ROAMING) && !are_twins &&
          !((a->flags & b->flags & LW_RESTRICT) && a->slot != b->slot);
 }
 

@@ -33,6 +33,7 @@ LW_PLAIN int lw_enter(const lw_region* region, lw_value* arg, lw_call* call) {
   lw_begin_survey(&survey);
 
   if (mode & LW_MODE_OBSERVED) {
+    survey.for_capture = lw_setting("LOOPWRIGHT_CAPTURE_MB") > 0;
     outcome = lw_guard(region, arg, &survey);
     call->tally = lw_observe(region, arg, &survey, outcome == LW_OPTIMISED);
     call->start = lw_nanoseconds();

@@ -13,7 +13,9 @@ typedef union {
 } lw_value;
 
 enum { LW_WHOLE = -1 };
-enum { LW_WRITTEN = 1, LW_RESTRICT = 2, LW_CELL = 4 };
+// A roaming range may overlap any other. Two ranges with the same multiple of LW_TWIN in their
+// flags are one array under two names, which the kernel allows for.
+enum { LW_WRITTEN = 1, LW_RESTRICT = 2, LW_CELL = 4, LW_ROAMING = 8, LW_TWIN = 16 };
 
 // Bytes [begin, end), reached from a slot's base or from one row of its table of pointers.
 typedef struct {
