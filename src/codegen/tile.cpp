@@ -13,13 +13,6 @@ int lanesOf(const TileBlock& block, const Target& target) {
   return std::min<int64_t>(length & -length, target.vectorBytes / widest);
 }
 
-Expr withoutBounds(const Expr& expr) {
-  return rewrite(expr, [](const Expr& e) -> std::optional<Expr> {
-    if (e.op != Op::Indirect) return std::nullopt;
-    return make(Op::Indirect, {withoutBounds(e[0])});
-  });
-}
-
 }  // namespace
 
 Tile::Tile(const TileBlock& block, const Program& program, const Target& target,

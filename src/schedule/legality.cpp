@@ -62,7 +62,7 @@ class Checker {
   // No primitive changes the order of statements, so their numbers give their order in a body.
   void checkOrder(const Crossing& crossing) {
     const Dependence& dependence = *crossing.dependence;
-    if (dependence.reorderable) return checkScatter(crossing);
+    if (dependence.reorderable) return;
     // A vector statement loads for all lanes, then stores; then the next statement runs.
     const bool holdsAcrossLanes =
         dependence.source < dependence.sink ||
@@ -75,16 +75,6 @@ class Checker {
       if (backward || (forward && isUnordered)) return breaks(crossing);
     }
     if (crossing.tiedDepth == crossing.loops.size() && dependence.source > dependence.sink)
-      breaks(crossing);
-  }
-
-  /// Lanes that update one element through opaque subscripts would each miss the others' terms.
-  void checkScatter(const Crossing& crossing) {
-    const Dependence& dependence = *crossing.dependence;
-    if (dependence.source != dependence.sink || crossing.loops.empty()) return;
-    const Node& loop = *crossing.loops.back();
-    if (loop.mapping == Mapping::Vector && crossing.isCarriedBy(crossing.loops) &&
-        jumpsAlong(dependence.sourceAccess, loop.iteratorOf(dependence.source)))
       breaks(crossing);
   }
 
