@@ -1,21 +1,68 @@
 #include "codegen/as_written.h"
 
+#include <algorithm>
+#include <array>
+#include <ranges>
+
 #include "codegen/arguments.h"
 #include "codegen/scalar_text.h"
+#include "ir/uses.h"
 
 namespace lw {
 namespace {
 
+/// The clauses that merge a loop's reductions, unless one is into an array of unknown length.
+std::optional<std::string> reductionClauses(const For& loop, const ScalarText& text) {
+  constexpr std::array kSymbols = {"+", "*", "min", "max", "&", "|", "^", "&&", "||"};
+  std::string clauses;
+  for (const std::string& name : loop.sharing->reductions) {
+    const auto symbol = std::ranges::find_if(
+        kSymbols, [&](const char* each) { return isOnlyReduced(loop.body, name, each); });
+    const auto layout = text.layouts.find(name);
+    const bool isArray = layout != text.layouts.end();
+    if (symbol == kSymbols.end() || (isArray && !layout->second.strides.empty()))
+      return std::nullopt;
+    clauses += fmt::format(" reduction({} : {}{})", *symbol, name, isArray ? "[0:1]" : "");
+  }
+  return clauses;
+}
+
+/// The loop and those that are collapsed with it, as far as they make a box.
+std::vector<const For*> collapsedLoops(const For& loop) {
+  std::vector<const For*> loops{&loop};
+  while (loops.back()->body.size() == 1) {
+    const auto* inner = std::get_if<For>(&loops.back()->body[0].node);
+    if (!inner || !inner->sharing || inner->sharing->forks ||
+        std::ranges::any_of(loops, [&](const For* outer) {
+          return refersTo(inner->first, outer->counter.name) ||
+                 refersTo(inner->condition, outer->counter.name);
+        }))
+      break;
+    loops.push_back(inner);
+  }
+  return loops;
+}
+
 class Writer {
  public:
-  Writer(Code& code, const ScalarText& text) : code_(code), text_(text) {}
+  Writer(Code& code, ScalarText& text, FpMode fp) : code_(code), text_(text), fp_(fp) {}
 
   void write(const Block& block) {
     for (const Stmt& stmt : block) std::visit([&](const auto& node) { write(node); }, stmt.node);
   }
 
  private:
-  void write(const Declare& declare) { code_.line("{} {};", cName(declare.type), declare.name); }
+  void write(const Declare& declare) {
+    text_.layouts.erase(declare.name);
+    int64_t size = 1;
+    for (const int64_t extent : std::views::reverse(declare.extents)) {
+      auto& strides = text_.layouts[declare.name].strides;
+      strides.insert(strides.begin(), size);
+      size *= extent;
+    }
+    code_.line("{} {}{};", cName(declare.type), declare.name,
+               declare.extents.empty() ? "" : fmt::format("[{}]", size));
+  }
 
   void write(const Assign& assign) {
     code_.line("{} = {};", assign.target.op == Op::Load ? text_(assign.target) : assign.target.name,
@@ -23,11 +70,38 @@ class Writer {
   }
 
   void write(const For& loop) {
+    // Strict results are compared bit for bit, and threads would regroup a sum.
+    if (loop.sharing && loop.sharing->forks &&
+        (fp_ != FpMode::Strict || loop.sharing->reductions.empty()))
+      if (const std::optional<std::string> clauses = reductionClauses(loop, text_))
+        return writeParallel(collapsedLoops(loop), *clauses);
     const std::string type = loop.declares ? fmt::format("{} ", cName(loop.counter.type)) : "";
     code_.open("for ({0}{1} = {2}; {3}; {1} += {4})", type, loop.counter.name, text_(loop.first),
                text_(loop.condition), loop.step);
     write(loop.body);
     code_.close();
+  }
+
+  /// OpenMP wants a plain bound, which a dry run of each header finds. Compilers fold that away.
+  void writeParallel(const std::vector<const For*>& loops, std::string clauses) {
+    code_.open("");
+    for (const For* loop : loops) {
+      const std::string& counter = loop->counter.name;
+      code_.line("{0} lw_first_{1} = {2}, lw_end_{1} = lw_first_{1};", cName(loop->counter.type),
+                 counter, text_(loop->first));
+      code_.line("for ({0} {1} = lw_first_{1}; {2}; {1} += {3}) lw_end_{1} += {3};",
+                 cName(loop->counter.type), counter, text_(loop->condition), loop->step);
+      if (!loop->declares) clauses += fmt::format(" lastprivate({})", counter);
+    }
+    if (!loops[0]->declares) code_.line("{0} = lw_first_{0};", loops[0]->counter.name);
+    code_.line("LW_PRAGMA(omp parallel for num_threads(lw_threads) collapse({}){})", loops.size(),
+               clauses);
+    for (const For* loop : loops)
+      code_.open("for ({0}{1} = lw_first_{1}; {1} {2} lw_end_{1}; {1} += {3})",
+                 loop->declares ? fmt::format("{} ", cName(loop->counter.type)) : "",
+                 loop->counter.name, loop->step > 0 ? '<' : '>', loop->step);
+    write(loops.back()->body);
+    code_.close(loops.size() + 1);
   }
 
   void write(const If& branch) {
@@ -39,12 +113,13 @@ class Writer {
   }
 
   Code& code_;
-  const ScalarText& text_;
+  ScalarText& text_;
+  FpMode fp_;
 };
 
 }  // namespace
 
-std::string printAsWritten(const Region& region, const std::string& name) {
+std::string printAsWritten(const Region& region, const std::string& name, FpMode fp) {
   Code code;
   ScalarText text{.wraps = false};
   code.open("static int {}(lw_value *lw_arg, int lw_threads)", name);
@@ -60,7 +135,7 @@ std::string printAsWritten(const Region& region, const std::string& name) {
               array.restricted ? "__restrict " : "", array.name, region.arraySlot(a));
   }
   code.open("");
-  Writer(code, text).write(region.body);
+  Writer(code, text, fp).write(region.body);
   code.close();
   for (size_t s = 0; s < region.scalars.size(); ++s)
     if (const Scalar& scalar = region.scalars[s]; scalar.written)

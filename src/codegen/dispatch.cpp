@@ -41,11 +41,6 @@ std::string variantRow(const Dispatch& dispatch, const Variant& variant,
                      variant.sizeClass, thresholds.work, thresholds.workPerThread);
 }
 
-/// The member of lw_value that holds a scalar of this type.
-std::string_view memberFor(Type type) {
-  return type == Type::F64 ? "lw_f64" : type == Type::F32 ? "lw_f32" : "lw_i";
-}
-
 }  // namespace
 
 std::string printRegion(const Dispatch& dispatch) {
@@ -76,35 +71,6 @@ std::string printRegion(const Dispatch& dispatch) {
                     name, stableHash(descriptor), stringLiteral(descriptor),
                     hasKernel ? name + "_variants" : "0", hasKernel ? dispatch.variants.size() : 0,
                     region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1));
-}
-
-CallSite printCallSite(const Dispatch& dispatch, const std::vector<std::string>& arguments,
-                       const std::string& precondition) {
-  const std::string& name = dispatch.name;
-  const Region& region = dispatch.model->region;
-  std::string copyIn, copyBack;
-  for (size_t slot = 0; slot < region.slotCount(); ++slot) {
-    const std::string& argument = arguments.at(slot);
-    if (slot >= region.scalars.size()) {
-      copyIn += fmt::format("{}_arg[{}].lw_p = (void *)({}); ", name, slot, argument);
-      continue;
-    }
-    const Scalar& scalar = region.scalars[slot];
-    const std::string value = fmt::format("{}_arg[{}].{}", name, slot, memberFor(scalar.type));
-    copyIn += fmt::format("{} = ({})({}); ", value, cName(scalar.type), argument);
-    // The cast is for C++'s enumerations; the comma lets it be applied to a bit-field.
-    if (scalar.written)
-      copyBack += fmt::format("({0}) = (__typeof__((void)0, ({0}))){1}; ", argument, value);
-  }
-
-  // Braces keep the site one statement, and keep the loop's own indentation from looking wrong.
-  return {fmt::format("{{ LW_QUIET lw_call {0}_call; lw_value {0}_arg[{1}], *{0}_args = 0; "
-                      "if ({2}) {{ {3}{0}_args = {0}_arg; }} "
-                      "if (lw_enter(&{0}_region, {0}_args, &{0}_call)) {{ {4}LW_END_QUIET }} "
-                      "else {{ ",
-                      name, std::max<size_t>(region.slotCount(), 1),
-                      precondition.empty() ? "1" : precondition, copyIn, copyBack),
-          fmt::format(" }} lw_leave(&{}_call); }}", name)};
 }
 
 }  // namespace lw

@@ -37,15 +37,4 @@ std::set<std::string> identifiersIn(std::string_view code);
 /// A region's survey, kernels and descriptor. Throws Refusal past a quota.
 std::string printRegion(const Dispatch& dispatch);
 
-/// Text to put around the loops as written, making one statement. It holds no newline.
-struct CallSite {
-  std::string before, after;
-};
-
-/// `arguments` holds a C expression for each slot of the region, and is an lvalue for a written
-/// scalar. Unless `precondition` is empty or true, none of them is evaluated and the loops run as
-/// written.
-CallSite printCallSite(const Dispatch& dispatch, const std::vector<std::string>& arguments,
-                       const std::string& precondition);
-
 }  // namespace lw

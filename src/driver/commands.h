@@ -12,7 +12,7 @@
 namespace lw {
 
 /// A quick test. If it fails, runCompiler() would run the command as it is.
-bool mayNeedRewriting(const Words& command);
+bool mayNeedRewriting(const Options& options, const Words& command);
 
 /// `loopwright COMPILER ARGS...`: runs the compiler with the marked sources rewritten.
 int runCompiler(const Options& options, const Words& command);

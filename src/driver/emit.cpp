@@ -50,12 +50,14 @@ int runEmit(const Options& options, const std::string& file, const std::string& 
   if (fs::equivalent(file, output, absent))
     throw UsageError(fmt::format("the output would overwrite {}", file));
   const CompilerCall call = callForFile(file, flags);
-  const Translation translation = translate(options, call, call.sources[0]);
+  const Translation translation =
+      translate(options, call, call.sources[0], /*rewritesHeaders=*/false);
   if (translation.source.parseError) throw InputError(*translation.source.parseError);
   printDiagnostics(translation, options.quiet);
 
-  const std::string text = rewrittenText(translation, banner(translation) + prefixOf(translation),
-                                         wayBetween(output, file));
+  const std::string text =
+      rewriterOf(translation)
+          .sourceText(banner(translation) + prefixOf(translation), wayBetween(output, file));
   if (output == "-")
     fmt::print("{}", text);
   else

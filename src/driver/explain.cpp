@@ -31,10 +31,10 @@ int lineOf(const Refusal& refusal, const MarkedRegion& marked) {
   return refusal.line ? refusal.line : marked.line;
 }
 
-std::string adviceOf(const Refusal& refusal) {
-  return refusal.advice.empty()
-             ? "mark a loop of the nest that does not involve this, or remove the marker"
-             : refusal.advice;
+std::string adviceOf(const Refusal& refusal, const MarkedRegion& marked) {
+  if (!refusal.advice.empty()) return refusal.advice;
+  return std::string("mark a loop of the nest that does not involve this") +
+         (marked.isAdopted() ? "" : ", or remove the marker");
 }
 
 bool hasKernel(const RegionPlan& plan) {
@@ -48,6 +48,7 @@ std::string statusOf(const RegionPlan& plan) {
     case Fate::Refused: return "refused";
     case Fate::Skipped: return "skipped";
     case Fate::Enclosed: return "enclosed";
+    case Fate::Idle: return "not_instantiated";
   }
   return "";
 }
@@ -74,10 +75,12 @@ Json toJson(const MarkedRegion& marked, const RegionPlan& plan, const Toolchain&
                {"line", marked.line},
                {"function", marked.function},
                {"status", statusOf(plan)}};
+  if (!marked.instance.empty()) json["instance"] = marked.instance;
+  if (marked.isAdopted()) json["adopted"] = true;
   if (plan.refusal)
     json.update({{"reason", plan.refusal->what()},
                  {"reason_line", lineOf(*plan.refusal, marked)},
-                 {"advice", adviceOf(*plan.refusal)}});
+                 {"advice", adviceOf(*plan.refusal, marked)}});
   if (plan.fate != Fate::Taken) return json;
   json.update({{"hash", plan.form.hash},
                {"normal_form", plan.form.text},
@@ -93,9 +96,12 @@ std::string toJson(const Translation& translation) {
   Json json = {{"compiler", toolchain.identity}, {"target", toolchain.target.name},
                {"fp", toString(toolchain.fp)},   {"openmp", toolchain.openmp},
                {"regions", Json::array()},       {"warnings", translation.source.warnings}};
-  for (size_t i = 0; i < translation.plans.size(); ++i)
+  for (size_t i = 0; i < translation.plans.size(); ++i) {
+    if (!isReported(translation, i)) continue;
     json["regions"].push_back(
         toJson(translation.source.regions[i], translation.plans[i], toolchain));
+    if (isJoined(translation, i)) json["regions"].back()["status"] = "joined";
+  }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
@@ -116,8 +122,8 @@ std::string toText(const PickedScript& picked) {
 }
 
 std::string placeOf(const MarkedRegion& marked) {
-  return fmt::format("{}:{}{}{}", marked.file, marked.line, marked.function.empty() ? "" : " in ",
-                     marked.function);
+  return fmt::format("{}:{}{}{}{}", marked.file, marked.line, marked.function.empty() ? "" : " in ",
+                     marked.function, marked.instance);
 }
 
 std::string toText(const NestVerdict& verdict) {
@@ -139,11 +145,12 @@ std::string verdictText(const MarkedRegion& marked, const RegionPlan& plan,
                         const Toolchain& toolchain) {
   std::string text = fmt::format("\n{}: ", placeOf(marked));
   if (plan.fate == Fate::Enclosed) return text + "part of the region around it\n";
+  if (plan.fate == Fate::Idle) return text + "its template is not instantiated in this file\n";
   if (plan.fate == Fate::Skipped) return text + "left as written by --only or --skip\n";
   if (plan.fate == Fate::Refused)
     return text + fmt::format("left as written\n  {}:{}: {}\n  advice: {}\n", marked.file,
                               lineOf(*plan.refusal, marked), plan.refusal->what(),
-                              adviceOf(*plan.refusal));
+                              adviceOf(*plan.refusal, marked));
 
   text += hasKernel(plan) ? "optimised\n" : "runs as written, and can be profiled and tuned\n";
   for (const PickedScript& picked : plan.scripts) {
@@ -172,12 +179,15 @@ std::string toText(const Translation& translation) {
                                  toolchain.target.name, toolchain.identity, toString(toolchain.fp),
                                  toolchain.openmp ? "with OpenMP" : "one thread (no -fopenmp)");
   if (translation.plans.empty())
-    text += "No loop is marked. Put `#pragma omp autotune for` above one.\n";
+    text += "No loop is marked. Put `#pragma omp autotune for` above one, or use --adopt.\n";
   std::string details;
   for (size_t i = 0; i < translation.plans.size(); ++i) {
     const MarkedRegion& marked = translation.source.regions[i];
     const RegionPlan& plan = translation.plans[i];
-    text += verdictText(marked, plan, toolchain);
+    if (!isReported(translation, i)) continue;
+    text += isJoined(translation, i)
+                ? fmt::format("\n{}: one region with the nest before it\n", placeOf(marked))
+                : verdictText(marked, plan, toolchain);
     if (plan.fate == Fate::Taken) details += detailsText(marked, plan);
   }
   return text + details;

@@ -18,12 +18,17 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The sources that are worth parsing.
-std::vector<SourceFile> suspectsOf(const CompilerCall& call) {
+std::vector<SourceFile> suspectsOf(const Adoption& adoption, const CompilerCall& call) {
   if (!call.wordsWith(CompilerOption::NoCompilation).empty()) return {};
   const Words folders = call.valuesOf({"-I", "--include-directory", "-iquote"});
-  const auto holdsMarkers = [&](const std::string& path) { return mayHoldMarkers(path, folders); };
+  const auto holdsMarkers = [&](const std::string& path) {
+    return mayHoldMarkers(path, folders, adoption);
+  };
+  const auto makesMarkers = [&](const std::string& macro) {
+    return mentionsMarker(macro, adoption);
+  };
   const bool flagsMakeMarkers =
-      std::ranges::any_of(call.valuesOf({"-D", "--define-macro"}), mentionsMarker) ||
+      std::ranges::any_of(call.valuesOf({"-D", "--define-macro"}), makesMarkers) ||
       std::ranges::any_of(call.valuesOf({"-include", "--include", "-imacros"}), holdsMarkers);
 
   std::vector<SourceFile> suspects;
@@ -37,11 +42,11 @@ std::vector<SourceFile> suspectsOf(const CompilerCall& call) {
 /// The files that have or may have markers, by their places among the call's arguments.
 std::map<size_t, Translation> translateAll(const Options& options, const CompilerCall& call) {
   std::map<size_t, Translation> translations;
-  for (const SourceFile& source : suspectsOf(call)) {
+  for (const SourceFile& source : suspectsOf(options.adoption, call)) {
     try {
       Translation translation = translate(options, call, source);
       if (!translation.source.parseError) printDiagnostics(translation, options.quiet);
-      if (!translation.source.regions.empty() || translation.source.parseError)
+      if (needsRewriting(translation) || translation.source.parseError)
         translations.emplace(source.argument, std::move(translation));
     } catch (const ProbeError& error) {
       if (options.frozen) throw;
@@ -149,8 +154,8 @@ class RewrittenCall {
 
 }  // namespace
 
-bool mayNeedRewriting(const Words& command) {
-  return !suspectsOf(parseCompilerCall(command)).empty();
+bool mayNeedRewriting(const Options& options, const Words& command) {
+  return !suspectsOf(options.adoption, parseCompilerCall(command)).empty();
 }
 
 int runCompiler(const Options& options, const Words& command) {

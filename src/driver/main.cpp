@@ -46,6 +46,7 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       throw UsageError(error.what());
     }
+    options_.adoption = Adoption::of(adopted_);
     if (options_.frozen && options_.pick.kind != Pick::Kind::Best)
       throw UsageError("--frozen goes only with --pick=best");
     return dispatch({rest + (rest != words.end() && *rest == "--"), words.end()});
@@ -63,9 +64,9 @@ class CommandLine {
         ->check(CLI::Range(1, 1 << 16).description(""));
   }
 
-  void addRegionList(const char* name, const char* meaning, Words& regions) {
-    app_.add_option(name, regions, meaning)
-        ->type_name("REGION")
+  void addList(const char* name, const char* value, const char* meaning, Words& list) {
+    app_.add_option(name, list, meaning)
+        ->type_name(value)
         ->delimiter(',')
         ->allow_extra_args(false)
         ->take_all();
@@ -82,8 +83,10 @@ class CommandLine {
     addOption("--schedules", "FILE", "By default the nearest loopwright.schedules",
               [this](const auto& text) { options_.schedules = text; });
     app_.add_flag("--frozen", options_.frozen, "Fail if a marked region has no entry there");
-    addRegionList("--only", "Take only these: a function, a file or FILE:LINE", options_.only);
-    addRegionList("--skip", "Leave these as written", options_.skip);
+    addList("--adopt", "WHAT", "Treat as marked the loops of openmp, or of these functions",
+            adopted_);
+    addList("--only", "REGION", "Take only these: a function, a file or FILE:LINE", options_.only);
+    addList("--skip", "REGION", "Leave these as written", options_.skip);
     app_.add_flag("-q,--quiet", options_.quiet, "Print no remarks and no progress");
   }
 
@@ -142,7 +145,7 @@ class CommandLine {
     if (app_.got_subcommand("profile")) return runProfile(options_, output_, rest);
     if (app_.got_subcommand("tune")) return runTune(options_, file_, rest);
     if (rest.empty()) throw UsageError("expected a compiler or a command");
-    if (mayNeedRewriting(rest)) return runCompiler(options_, rest);
+    if (mayNeedRewriting(options_, rest)) return runCompiler(options_, rest);
     const std::string failure = become(rest);
     throw UsageError(fmt::format("'{}' is not a command, and cannot be run as a compiler: {}",
                                  rest[0], failure));
@@ -151,6 +154,7 @@ class CommandLine {
   CLI::App app_;
   Options options_;
   std::optional<std::string> file_, output_;
+  Words adopted_;
   bool asJson_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/adoption.h"
 #include "support/target.h"
 
 namespace lw {
@@ -29,6 +30,7 @@ struct Options {
   bool quiet = false;  ///< No remarks and no progress.
   /// Regions, each named by its function, its file or FILE:LINE.
   std::vector<std::string> only, skip;
+  Adoption adoption;
 
   double budgetSeconds = 60;
   std::optional<std::string> build;  ///< A shell command that rebuilds the program being tuned.

@@ -27,6 +27,17 @@ PickedScript fromPoint(Point point, std::string origin) {
   return picked;
 }
 
+/// Whether the loops as written use threads, and the schedule does not.
+bool losesThreads(const Schedule& schedule) {
+  bool forks = false, isThreaded = false;
+  forEach(schedule.model->region.body, [&](const Stmt& stmt) {
+    const auto* loop = std::get_if<For>(&stmt.node);
+    forks |= loop && loop->sharing && loop->sharing->forks;
+  });
+  forEachLoop(schedule, [&](const Path& path) { isThreaded |= path.back()->isThreaded(); });
+  return forks && !isThreaded;
+}
+
 }  // namespace
 
 Picker::Picker(const Options& options, const Toolchain& toolchain, const fs::path& source)
@@ -37,6 +48,12 @@ Picker::Picker(const Options& options, const Toolchain& toolchain, const fs::pat
   std::error_code unreachable;
   if (file_ && !fs::exists(*file_, unreachable) && !unreachable) file_.reset();
   if (file_) entries_ = readSchedules(*file_);
+}
+
+bool Picker::wouldFuse(const NormalForm& form, const Hints& hints) const {
+  const Space space{form, {toolchain_.target, 1, hints.sizes}};
+  return std::ranges::any_of(space.resolve({}).script,
+                             [](const Step& step) { return step.primitive == "fuse"; });
 }
 
 bool Picker::hasEntryFor(const NormalForm& form) const {
@@ -53,9 +70,10 @@ std::vector<PickedScript> Picker::pick(const NormalForm& form, const Hints& hint
   std::vector<PickedScript> picks;
   for (const Entry& entry : entriesFor(entries_, form.hash, toolchain_))
     picks.push_back(fromEntry(entry, form));
-  if (picks.empty())
-    picks.push_back(fromPoint(space.resolve(modelChoice(space)), "the cost model"));
-  return picks;
+  if (!picks.empty()) return picks;
+  Point point = space.resolve(modelChoice(space));
+  if (space.conditions.threads > 1 && losesThreads(point.schedule)) point.script.clear();
+  return {fromPoint(std::move(point), "the cost model")};
 }
 
 PickedScript Picker::fromEntry(const Entry& entry, const NormalForm& form) const {

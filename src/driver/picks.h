@@ -28,6 +28,8 @@ class Picker {
   /// None for --pick=original. Throws BadEntry for an entry whose script does not pass its check.
   std::vector<PickedScript> pick(const NormalForm& form, const Hints& hints) const;
 
+  /// Whether the sketches would fuse any of its loops. It does not depend on --pick or on entries.
+  bool wouldFuse(const NormalForm& form, const Hints& hints) const;
   bool hasEntryFor(const NormalForm& form) const;
   /// The file that was read, if any.
   const std::optional<std::filesystem::path>& schedulesFile() const { return file_; }

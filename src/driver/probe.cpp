@@ -120,6 +120,7 @@ Dialect dialectOf(const CompilerCall& call, const Answer& answer) {
       .systemFolders = answer.systemFolders,
       .predefined = answer.macros,
       .openmp = answer.defines("_OPENMP") || call.has("-fopenmp-simd"),
+      .simdOnly = !answer.defines("_OPENMP"),
       .signedWraps = call.has("-fwrapv") || call.has("-fno-strict-overflow"),
       .mathErrno = !answer.defines("__NO_MATH_ERRNO__"),
       .refusal = whyUnsupported(call, answer)};

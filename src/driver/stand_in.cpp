@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "driver/attribution.h"
 #include "frontend/rewrite.h"
 #include "frontend/words.h"
@@ -54,40 +56,51 @@ size_t endOfFirstRule(const std::string& text) {
 
 StandIn::StandIn(const Translation& translation, const CompilerCall& call, const fs::path& folder)
     : schedules_(translation.schedules) {
-  const std::string& source = translation.source.path;
-  // The way to the project may hold characters that make or Ninja cannot read.
-  if (schedules_ && fs::path(source).is_relative()) schedules_ = fs::proximate(*schedules_);
-  file_ = {folder / "source" / fs::path(source).filename(), source};
-  fs::create_directories(folder / "source");
-
-  // The dot tells these paths from those that the user's own flags lead to.
-  const std::string beside = folderPart(fs::absolute(source));
-  headers_ = {beside == folderPart(source) ? beside : beside + "./", folderPart(source)};
-  if (beside.find_first_of("\"\n\r") != std::string::npos) {  // No #include can name it.
-    fs::create_directory_symlink(beside, folder / "beside");
-    headers_.ours = folder / "beside" / "";
-  }
+  const MarkedSource& source = translation.source;
+  Rewriter rewriter = rewriterOf(translation);
+  const std::vector<size_t> headers = rewriter.changedHeaders();
+  const auto folderFor = [&](size_t header) { return folder / fmt::format("include{}", header); };
+  const auto copyOf = [&](size_t header) {
+    return folderFor(header) / "source" / fs::path(source.headers[header].path).filename();
+  };
+  for (const size_t header : headers) rewriter.redirect(header, copyOf(header));
 
   const std::string prefix = attributed(prefixOf(translation), translation);
-  writeFile(file_.ours, rewrittenText(translation, prefix, headers_.ours));
-  fs::last_write_time(file_.ours, fs::last_write_time(source));  // For __TIMESTAMP__.
-  mapPrefixes(call);
+  place(folder / "source" / fs::path(source.path).filename(), source.path, call,
+        [&](const std::string& beside) { return rewriter.sourceText(prefix, beside); });
+  for (const size_t header : headers)
+    place(copyOf(header), source.headers[header].path, call,
+          [&](const std::string& beside) { return rewriter.headerText(header, beside); });
   hideHeaderMarkers(translation, folder);
 }
 
-void StandIn::mapPrefixes(const CompilerCall& call) {
+void StandIn::place(const fs::path& copy, const std::string& original, const CompilerCall& call,
+                    const std::function<std::string(const std::string&)>& textFor) {
+  fs::create_directories(copy.parent_path());
+  // The dot tells these paths from those that the user's own flags lead to.
+  const std::string theirs = folderPart(original), absolute = folderPart(fs::absolute(original));
+  std::string beside = absolute == theirs ? absolute : absolute + "./";
+  if (beside.find_first_of("\"\n\r") != std::string::npos) {  // No #include can name it.
+    beside = copy.parent_path().parent_path() / "beside" / "";
+    fs::create_directory_symlink(absolute, fs::path(beside).parent_path());
+  }
+  writeFile(copy, textFor(beside));
+  fs::last_write_time(copy, fs::last_write_time(original));  // For __TIMESTAMP__.
+  aliases_.insert(aliases_.end(), {{copy, original}, {beside, theirs}});
+
+  // These put the user's paths into debug information and __FILE__.
   const auto map = [&](const std::string& ours, std::string_view alsoUnder) {
-    const std::string theirs = call.remapped(headers_.theirs, alsoUnder);
+    const std::string shown = call.remapped(theirs, alsoUnder);
     // The flag has no way to quote its separator.
-    if ((ours + theirs).find('=') == std::string::npos)
-      flags_.push_back(fmt::format("-ffile-prefix-map={}={}", ours, theirs));
+    if ((ours + shown).find('=') == std::string::npos)
+      flags_.push_back(fmt::format("-ffile-prefix-map={}={}", ours, shown));
   };
-  map(folderPart(file_.ours), "-fdebug-prefix-map=");
-  if (headers_.ours != headers_.theirs) map(headers_.ours, "-fmacro-prefix-map=");
+  map(folderPart(copy), "-fdebug-prefix-map=");
+  if (beside != theirs) map(beside, "-fmacro-prefix-map=");
 }
 
-/// gcc only warns of a marker. Clang rejects one under -fopenmp, but can be told to read a copy of
-/// a header in the header's place.
+/// For the headers that cannot be rewritten. gcc only warns of a marker. Clang rejects one under
+/// -fopenmp, but can be told to read a copy of a header in the header's place.
 void StandIn::hideHeaderMarkers(const Translation& translation, const fs::path& folder) {
   for (const auto& [header, markers] : translation.source.headerMarkers) {
     if (!translation.toolchain.identity.starts_with("clang")) {
@@ -102,14 +115,14 @@ void StandIn::hideHeaderMarkers(const Translation& translation, const fs::path& 
 }
 
 std::string StandIn::mendPreprocessed(std::string text) const {
-  for (const auto& [ours, theirs] : {file_, headers_})
+  for (const auto& [ours, theirs] : std::views::reverse(aliases_))
     replaceAll(text, inLineMarker(ours), inLineMarker(theirs));
   return text;
 }
 
 std::string StandIn::mendDependencies(std::string text) const {
-  if (text.find(inMakefile(file_.ours)) == std::string::npos) return text;
-  for (const auto& [ours, theirs] : {file_, headers_})
+  if (text.find(inMakefile(path())) == std::string::npos) return text;
+  for (const auto& [ours, theirs] : std::views::reverse(aliases_))
     replaceAll(text, inMakefile(ours), inMakefile(theirs));
   if (!schedules_) return text;
   // The empty rule lets make go on if the file is removed.

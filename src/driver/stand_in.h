@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,14 +12,14 @@ namespace lw {
 
 /// A rewritten copy of a source file, which the compiler is given in its place. It has the
 /// source's name, so that outputs are named as usual, but lies in another folder. That folder must
-/// not show in anything that the compiler writes.
+/// not show in anything that the compiler writes. Headers that must change are copied likewise.
 class StandIn {
  public:
   /// Writes the copy into `folder`, which it creates.
   StandIn(const Translation& translation, const CompilerCall& call,
           const std::filesystem::path& folder);
 
-  const std::string& path() const { return file_.ours; }
+  const std::string& path() const { return aliases_[0].ours; }
   /// What the compiler needs after the call's own flags.
   const Words& flags() const { return flags_; }
 
@@ -33,13 +34,15 @@ class StandIn {
     std::string ours, theirs;
   };
 
-  /// Puts the user's paths into debug information and __FILE__.
-  void mapPrefixes(const CompilerCall& call);
+  /// Writes one file, alone in its folder. `textFor` is given the way to the original's folder.
+  void place(const std::filesystem::path& copy, const std::string& original,
+             const CompilerCall& call,
+             const std::function<std::string(const std::string&)>& textFor);
   void hideHeaderMarkers(const Translation& translation, const std::filesystem::path& folder);
 
   Words flags_;
-  Alias file_;
-  Alias headers_;  ///< The folder of those that lie beside the source.
+  /// Each copy and the folder of its original; the source first. A later one may extend an earlier.
+  std::vector<Alias> aliases_;
   std::optional<std::filesystem::path> schedules_;
 };
 

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
-#include "frontend/rewrite.h"
+#include "codegen/call_site.h"
 #include "support/files.h"
 
 namespace lw {
 namespace {
 
 using Fate = RegionPlan::Fate;
+using Origin = MarkedRegion::Origin;
 
 /// What the names in a region's code start with, and none of the user's do.
 std::string nameFor(size_t region, const MarkedSource& source) {
@@ -25,6 +26,16 @@ void checkNamesAreFree(const std::string& code, const MarkedSource& source) {
   for (const std::string& name : identifiersIn(printFilePrefix({code})))
     if (source.reservedNames.contains(name))
       throw Refusal(0, fmt::format("the file uses the name '{}', as the code for it would", name));
+}
+
+Call callOf(const MarkedRegion& marked, const std::string& name) {
+  const BoundRegion& bound = marked.bound;
+  return {name,          bound.region,        bound.arguments, bound.precondition,
+          bound.threads, marked.instanceTests};
+}
+
+CallSite siteOf(const MarkedRegion& marked, const std::vector<Call>& calls) {
+  return printCallSite(calls, marked.team ? std::optional(marked.team->loop) : std::nullopt);
 }
 
 class Planner {
@@ -49,13 +60,30 @@ class Planner {
                              isEnclosed(source_.regions[*marked.parent]));
   }
 
+  /// A joint region is selected if all its nests are.
+  bool isWanted(size_t index) const {
+    const MarkedRegion& marked = source_.regions[index];
+    return std::ranges::all_of(source_.regions, [&](const MarkedRegion& other) {
+      const bool counts =
+          marked.origin == Origin::Joint ? other.parent == index : &other == &marked;
+      return !counts || isSelected(options_, other.file, other.line, other.function);
+    });
+  }
+
   RegionPlan planFor(size_t index) const {
     const MarkedRegion& marked = source_.regions[index];
+    if (marked.isDormant) return {Fate::Idle};
     if (isEnclosed(marked)) return {Fate::Enclosed};
-    if (!isSelected(options_, marked.file, marked.line, marked.function)) return {Fate::Skipped};
+    RegionPlan plan = isWanted(index) ? attempt(index) : RegionPlan{Fate::Skipped};
+    if (marked.origin == Origin::Joint && plan.fate != Fate::Taken) return {Fate::Idle};
+    return plan;
+  }
+
+  RegionPlan attempt(size_t index) const {
+    const MarkedRegion& marked = source_.regions[index];
     if (marked.refusal) return {Fate::Refused, marked.refusal};
     try {
-      return take(marked.bound, nameFor(index, source_));
+      return take(marked, nameFor(index, source_));
     } catch (const Refusal& refusal) {
       return {Fate::Refused, refusal};
     } catch (const BadEntry&) {
@@ -66,8 +94,12 @@ class Planner {
     }
   }
 
-  RegionPlan take(const BoundRegion& bound, const std::string& name) const {
-    RegionPlan plan{.form = normalise(bound.region, translation_.toolchain.fp)};
+  RegionPlan take(const MarkedRegion& marked, const std::string& name) const {
+    const BoundRegion& bound = marked.bound;
+    RegionPlan plan{.form = normalise(bound.region, translation_.toolchain.fp), .name = name};
+    // Apart, each nest has its own guard, and one that fails does not hold back the others.
+    if (marked.origin == Origin::Joint && !picker_.wouldFuse(plan.form, bound.region.hints))
+      return {Fate::Idle};
     plan.scripts = picker_.pick(plan.form, bound.region.hints);
     Dispatch dispatch{.name = name,
                       .model = plan.form.schedule.model,
@@ -75,7 +107,6 @@ class Planner {
                       .thresholds = options_.pick.kind != Pick::Kind::Random};
     for (const PickedScript& picked : plan.scripts) dispatch.variants.push_back(picked.variant);
     plan.code = printRegion(dispatch);
-    plan.site = printCallSite(dispatch, bound.arguments, bound.precondition);
     checkNamesAreFree(plan.code, source_);
     return plan;
   }
@@ -83,7 +114,7 @@ class Planner {
   void checkFrozen(const MarkedRegion& marked, const RegionPlan& plan) const {
     const std::string subject =
         fmt::format("{}:{}: --frozen: the region", marked.file, marked.line);
-    if (plan.fate == Fate::Refused)
+    if (plan.fate == Fate::Refused && !marked.isAdopted())
       throw InputError(fmt::format("{} can have no entry, as {}; --skip lets it be", subject,
                                    plan.refusal->what()));
     if (plan.fate != Fate::Taken || picker_.hasEntryFor(plan.form)) return;
@@ -100,14 +131,39 @@ class Planner {
   Picker picker_;
 };
 
+/// One line for all the adopted loops that are refused, as a program may have hundreds.
+void remarkOnAdoption(const Translation& translation) {
+  size_t adopted = 0, refused = 0;
+  for (size_t i = 0; i < translation.plans.size(); ++i) {
+    if (!translation.source.regions[i].isAdopted() ||
+        !(isReported(translation, i) || isJoined(translation, i)))
+      continue;
+    ++adopted;
+    refused += translation.plans[i].fate == Fate::Refused ? 1 : 0;
+  }
+  if (refused > 0)
+    fmt::print(
+        stderr,
+        "{}: remark: {} of {} adopted loops left as written; `loopwright explain` says why\n",
+        translation.source.path, refused, adopted);
+}
+
 }  // namespace
 
-Translation translate(const Options& options, const CompilerCall& call, const SourceFile& file) {
+Translation parseAsCompiler(const Options& options, const CompilerCall& call,
+                            const SourceFile& file, const Reach& reach) {
   const std::string text = readFile(file.path);
   auto [dialect, toolchain] = probeCompiler(options, call, file);
-  Translation translation{toolchain, parseSource(file.path, text, dialect)};
+  Translation translation{toolchain, parseSource(file.path, text, dialect, reach)};
   while (answerQuestions(call, file, translation.source.reservedNames, dialect))
-    translation.source = parseSource(file.path, text, dialect);
+    translation.source = parseSource(file.path, text, dialect, reach);
+  return translation;
+}
+
+Translation translate(const Options& options, const CompilerCall& call, const SourceFile& file,
+                      bool rewritesHeaders) {
+  Translation translation =
+      parseAsCompiler(options, call, file, {options.adoption, rewritesHeaders});
   if (translation.source.parseError && options.frozen)
     throw InputError(fmt::format("{}: --frozen: Clang cannot read the file: {}", file.path,
                                  *translation.source.parseError));
@@ -118,6 +174,29 @@ Translation translate(const Options& options, const CompilerCall& call, const So
   return translation;
 }
 
+bool needsRewriting(const Translation& translation) {
+  return std::ranges::count(translation.source.regions, Origin::Marker, &MarkedRegion::origin) >
+             0 ||
+         std::ranges::count(translation.plans, Fate::Taken, &RegionPlan::fate) > 0;
+}
+
+bool isReported(const Translation& translation, size_t region) {
+  const std::vector<MarkedRegion>& regions = translation.source.regions;
+  const MarkedRegion& marked = regions[region];
+  const Fate fate = translation.plans[region].fate;
+  if (marked.origin == Origin::Joint) return fate == Fate::Taken;
+  if (fate == Fate::Idle) return !marked.isAdopted();
+  // A joint region stands for its first nest.
+  if (isJoined(translation, region)) return marked.line != regions[*marked.parent].line;
+  return marked.origin != Origin::Function || fate != Fate::Enclosed;
+}
+
+bool isJoined(const Translation& translation, size_t region) {
+  const std::optional<size_t> parent = translation.source.regions[region].parent;
+  return parent && translation.source.regions[*parent].origin == Origin::Joint &&
+         translation.plans[*parent].fate == Fate::Taken;
+}
+
 std::string prefixOf(const Translation& translation) {
   std::vector<std::string> regions;
   for (const RegionPlan& plan : translation.plans)
@@ -125,13 +204,24 @@ std::string prefixOf(const Translation& translation) {
   return regions.empty() ? "" : printFilePrefix(regions);
 }
 
-std::string rewrittenText(const Translation& translation, const std::string& prefix,
-                          const std::string& includePrefix) {
+Rewriter rewriterOf(const Translation& translation) {
+  const std::vector<MarkedRegion>& regions = translation.source.regions;
+  // The instantiations of a template share a site. They are neighbours in the list.
+  std::vector<std::pair<size_t, std::vector<Call>>> sites;
+  for (size_t i = 0; i < regions.size(); ++i) {
+    if (translation.plans[i].fate != Fate::Taken) continue;
+    const MarkedRegion* last = sites.empty() ? nullptr : &regions[sites.back().first];
+    if (!last || last->begin != regions[i].begin || last->end != regions[i].end)
+      sites.emplace_back().first = i;
+    sites.back().second.push_back(callOf(regions[i], translation.plans[i].name));
+  }
   std::vector<Splice> splices;
-  for (size_t i = 0; i < translation.plans.size(); ++i)
-    if (const RegionPlan& plan = translation.plans[i]; plan.fate == Fate::Taken)
-      splices.push_back({i, plan.site.before, plan.site.after});
-  return rewriteSource(translation.source, prefix, splices, includePrefix);
+  splices.reserve(sites.size());
+  for (const auto& [region, calls] : sites) {
+    const CallSite site = siteOf(regions[region], calls);
+    splices.push_back({region, site.before, site.after, site.beforeHeader, site.afterHeader});
+  }
+  return {translation.source, splices};
 }
 
 void printDiagnostics(const Translation& translation, bool quiet) {
@@ -144,15 +234,17 @@ void printDiagnostics(const Translation& translation, bool quiet) {
                source.path, *source.parseError);
   for (size_t i = 0; i < translation.plans.size(); ++i) {
     const MarkedRegion& marked = source.regions[i];
-    if (const std::optional<Refusal>& refusal = translation.plans[i].refusal)
-      fmt::print(stderr, "{}:{}: remark: the region marked at line {} is left as written: {}\n",
+    if (const std::optional<Refusal>& refusal = translation.plans[i].refusal;
+        refusal && !marked.isAdopted())
+      fmt::print(stderr, "{}:{}: remark: the region marked at line {} is left as written{}: {}\n",
                  marked.file, refusal->line ? refusal->line : marked.line, marked.line,
-                 refusal->what());
+                 marked.instance.empty() ? "" : " for " + marked.instance, refusal->what());
     const std::optional<std::string>& hint = marked.bound.region.hints.hardware;
     if (hint && Target::named(*hint).vectorBytes > target.vectorBytes)
       fmt::print(stderr, "{}:{}: remark: the region is built for {}, not {}; -march decides\n",
                  marked.file, marked.line, target.name, *hint);
   }
+  remarkOnAdoption(translation);
 }
 
 }  // namespace lw

@@ -5,66 +5,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "ir/uses.h"
+
 namespace lw {
 namespace {
-
-bool mentions(const Expr& expr, const std::string& name) {
-  return anyOf(expr, [&](const Expr& e) { return e.op != Op::Call && e.name == name; });
-}
-
-const Expr& uncast(const Expr& expr) { return expr.op == Op::Cast ? uncast(expr[0]) : expr; }
-
-/// Whether `value` is `target` combined with terms that do not mention it.
-bool combines(const Expr& value, const Expr& target, const std::string& symbol) {
-  const Expr& expr = uncast(value);
-  if (expr == target) return true;
-  if (expr.operands.size() != 2) return false;
-  const bool isSum = symbol == "+" || symbol == "-";
-  const bool matches = expr.op == Op::Call ? expr.name.starts_with("f" + symbol)
-                       : isSum             ? expr.op == Op::Add || expr.op == Op::Subtract
-                                           : symbolOf(expr.op) == symbol;
-  const auto through = [&](size_t side) {
-    return combines(expr[side], target, symbol) && !mentions(expr[1 - side], target.name);
-  };
-  return matches && (through(0) || (expr.op != Op::Subtract && through(1)));
-}
-
-/// Whether `test ? chosen : other` is the minimum or maximum of `target` and something else.
-bool picksExtreme(const Expr& test, const Expr& chosen, const Expr& other, const Expr& target,
-                  const std::string& symbol) {
-  const bool isLess = test.op == Op::Less || test.op == Op::LessEqual;
-  const bool isGreater = test.op == Op::Greater || test.op == Op::GreaterEqual;
-  if ((symbol != "min" && symbol != "max") || (!isLess && !isGreater)) return false;
-  const size_t winner = isGreater == (symbol == "max") ? 0 : 1;
-  const auto pairs = [&](const Expr& own, const Expr& term) {
-    return uncast(own) == target && !mentions(term, target.name);
-  };
-  return uncast(test[winner]) == uncast(chosen) && uncast(test[1 - winner]) == uncast(other) &&
-         (pairs(chosen, other) || pairs(other, chosen));
-}
-
-bool isOnlyReduced(const Stmt& stmt, const std::string& name, const std::string& symbol) {
-  if (const auto* assign = std::get_if<Assign>(&stmt.node)) {
-    const Expr& target = assign->target;
-    const Expr& value = uncast(assign->value);
-    if (target.name != name) return !mentions(target, name) && !mentions(value, name);
-    return value.op == Op::Select ? picksExtreme(value[0], value[1], value[2], target, symbol)
-                                  : combines(value, target, symbol);
-  }
-  if (const auto* loop = std::get_if<For>(&stmt.node)) {
-    return loop->counter.name != name && !mentions(loop->first, name) &&
-           !mentions(loop->condition, name) && isOnlyReduced(loop->body, name, symbol);
-  }
-  const auto* branch = std::get_if<If>(&stmt.node);
-  if (!branch) return true;
-  if (!mentions(branch->condition, name))
-    return isOnlyReduced(branch->then, name, symbol) &&
-           isOnlyReduced(branch->otherwise, name, symbol);
-  if (branch->then.size() != 1 || !branch->otherwise.empty()) return false;
-  const auto* update = std::get_if<Assign>(&branch->then[0].node);
-  return update && update->target.name == name &&
-         picksExtreme(branch->condition, update->value, update->target, update->target, symbol);
-}
 
 /// Finds the subscripts that an array certainly takes, where loops have constant bounds.
 class ConstantFootprint {
@@ -163,6 +107,31 @@ std::optional<std::string> checkSections(const ClauseItem& item, const Region& r
   return std::nullopt;
 }
 
+/// Whether the first thing that the block's text does with a scalar is to read it.
+bool isReadFirst(const Block& block, const std::string& name) {
+  std::optional<bool> answer;
+  const auto read = [&](const Expr& expr) {
+    if (!answer && refersTo(expr, name)) answer = true;
+  };
+  const auto write = [&](const Expr& target) {
+    std::ranges::for_each(target.operands, read);
+    if (!answer && target.name == name) answer = false;
+  };
+  forEach(block, [&](const Stmt& stmt) {
+    if (const auto* assign = std::get_if<Assign>(&stmt.node)) {
+      read(assign->value);
+      write(assign->target);
+    } else if (const auto* loop = std::get_if<For>(&stmt.node)) {
+      read(loop->first);
+      write(loop->counter);
+      read(loop->condition);
+    } else if (const auto* branch = std::get_if<If>(&stmt.node)) {
+      read(branch->condition);
+    }
+  });
+  return answer.value_or(false);
+}
+
 std::optional<std::string> checkItem(const Clause& clause, const ClauseItem& item,
                                      const Region& region, const std::string& name) {
   if (clause.name == "reduction" && !isOnlyReduced(region.body, name, clause.keyword))
@@ -215,35 +184,6 @@ Hints hintsOf(const std::vector<Clause>& clauses, const BoundRegion& bound) {
     }
   }
   return hints;
-}
-
-bool isOnlyReduced(const Block& block, const std::string& name, const std::string& symbol) {
-  return std::ranges::all_of(block,
-                             [&](const Stmt& stmt) { return isOnlyReduced(stmt, name, symbol); });
-}
-
-bool isReadFirst(const Block& block, const std::string& name) {
-  std::optional<bool> answer;
-  const auto read = [&](const Expr& expr) {
-    if (!answer && mentions(expr, name)) answer = true;
-  };
-  const auto write = [&](const Expr& target) {
-    std::ranges::for_each(target.operands, read);
-    if (!answer && target.name == name) answer = false;
-  };
-  forEach(block, [&](const Stmt& stmt) {
-    if (const auto* assign = std::get_if<Assign>(&stmt.node)) {
-      read(assign->value);
-      write(assign->target);
-    } else if (const auto* loop = std::get_if<For>(&stmt.node)) {
-      read(loop->first);
-      write(loop->counter);
-      read(loop->condition);
-    } else if (const auto* branch = std::get_if<If>(&stmt.node)) {
-      read(branch->condition);
-    }
-  });
-  return answer.value_or(false);
 }
 
 }  // namespace lw

@@ -24,10 +24,7 @@ void checkEarlierPragma(const LoggedToken& pragma, const BoundRegion& bound, boo
 /// For a pragma on a statement around a region, with `loops` loops from it down to the region.
 void checkEnclosingPragma(const LoggedToken& pragma, int loops, bool openmp);
 
-/// For a pragma in a region.
+/// For a pragma in a region that is not part of an OpenMpLoop.
 void checkInnerPragma(const LoggedToken& pragma, bool openmp);
-
-/// For an OpenMP pragma on a loop in a region. `loop` is that loop, lowered on its own.
-void checkOpenMpLoop(const LoggedToken& pragma, const BoundRegion& loop);
 
 }  // namespace lw

@@ -60,7 +60,8 @@ std::vector<std::string_view> includedNames(std::string_view text) {
 
 class HeaderWalk {
  public:
-  explicit HeaderWalk(const std::vector<std::string>& folders) : folders_(folders) {}
+  HeaderWalk(const std::vector<std::string>& folders, const Adoption& adoption)
+      : folders_(folders), adoption_(adoption) {}
 
   bool findsMarker(const fs::path& file) {
     std::string text;
@@ -69,7 +70,7 @@ class HeaderWalk {
     } catch (const InputError&) {
       return false;  // The compiler will say what is wrong, if it needs the file.
     }
-    if (mentionsMarker(text)) return true;
+    if (mentionsMarker(text, adoption_)) return true;
     for (const std::string_view name : includedNames(text))
       if (const auto header = locateNew(name, file.parent_path()); header && findsMarker(*header))
         return true;
@@ -90,19 +91,25 @@ class HeaderWalk {
   }
 
   const std::vector<std::string>& folders_;
+  const Adoption& adoption_;
   std::set<std::string> tried_, searched_;
 };
 
 }  // namespace
 
-bool mentionsMarker(std::string_view text) {
-  return hasMarkerWord(text) && hasMarkerWord(withoutComments(text));
+bool mentionsMarker(std::string_view text, const Adoption& adoption) {
+  const auto isSuspect = [&](std::string_view code) {
+    return hasMarkerWord(code) || adoption.mayApplyTo(code);
+  };
+  return isSuspect(text) && isSuspect(withoutComments(text));
 }
 
-bool mayHoldMarkers(const fs::path& source, const std::vector<std::string>& includeFolders) {
+bool mayHoldMarkers(const fs::path& source, const std::vector<std::string>& includeFolders,
+                    const Adoption& adoption) {
   std::error_code absent;
   // Reading a pipe would take the text away from the compiler.
-  return is_regular_file(source, absent) && HeaderWalk(includeFolders).findsMarker(source);
+  return is_regular_file(source, absent) &&
+         HeaderWalk(includeFolders, adoption).findsMarker(source);
 }
 
 }  // namespace lw

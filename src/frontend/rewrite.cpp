@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <ranges>
+#include <tuple>
+#include <utility>
 
+#include "frontend/headers.h"
 #include "frontend/token_log.h"
 #include "frontend/words.h"
 
@@ -13,41 +15,6 @@ namespace lw {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-/// A source text with edits to be made, by where each begins.
-class Edits {
- public:
-  void replace(const Replacement& replacement) {
-    edits_[replacement.begin] = {replacement.end, replacement.text};
-  }
-
-  /// Insertions at one offset must come last first, so that each leaves the next one's place alone.
-  void insert(const Position& position, std::string text) {
-    if (position.directiveLine != 0) text += fmt::format("\n#line {}\n", position.directiveLine);
-    Edit& edit = edits_.try_emplace(position.offset, Edit{position.offset}).first->second;
-    edit.text.insert(position.within, text);
-  }
-
-  std::string applyTo(std::string_view source) const {
-    std::string result;
-    size_t done = source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-    for (const auto& [begin, edit] : edits_) {
-      if (begin > done) result += source.substr(done, begin - done);
-      result += edit.text;
-      std::ranges::copy_if(source.substr(begin, edit.end - begin), std::back_inserter(result),
-                           [](char character) { return character == '\n' || character == '\r'; });
-      done = std::max(done, edit.end);
-    }
-    return result += source.substr(done);
-  }
-
- private:
-  struct Edit {
-    size_t end = 0;
-    std::string text;
-  };
-  std::map<size_t, Edit> edits_;
-};
 
 /// The prefix reaches the C library through assembler names, which a static of the user's with
 /// the same name would capture.
@@ -71,24 +38,86 @@ std::string counterMacro(const MarkedSource& source) {
 
 }  // namespace
 
-std::string rewriteSource(const MarkedSource& source, const std::string& prefix,
-                          const std::vector<Splice>& splices, const std::string& includePrefix) {
-  Edits edits;
-  for (const Replacement& replacement : source.replacements) edits.replace(replacement);
-  for (const auto& [begin, end, name] : source.localIncludes)
-    edits.replace({begin, end, fmt::format("\"{}{}\"", includePrefix, name)});
-  for (const Splice& splice : std::views::reverse(splices)) {
-    edits.insert(source.regions[splice.region].end, splice.after);
-    edits.insert(source.regions[splice.region].begin, splice.before);
+Rewriter::Rewriter(const MarkedSource& source, const std::vector<Splice>& splices)
+    : source_(source) {
+  for (const Replacement& replacement : source.replacements)
+    edits_[replacement.begin] = replacement;
+  // At one place, regions close from the inside out, and then open from the outside in.
+  std::map<std::tuple<size_t, size_t, int>, std::pair<Position, std::string>> insertions;
+  const auto add = [&](const Position& position, int rank, const std::string& text) {
+    insertions[{position.offset, position.within, rank}] = {position, text};
+  };
+  int rank = 0;
+  for (const Splice& splice : splices) {
+    const MarkedRegion& region = source.regions[splice.region];
+    add(region.begin, ++rank, splice.before);
+    add(region.end, -rank, splice.after);
+    if (!region.team) continue;
+    add(region.team->begin, ++rank, splice.beforeHeader);
+    add(region.team->end, -rank, splice.afterHeader);
   }
-  return fmt::format("{}{}{}#line 1 {}\n{}", prefix, renameStatics(source, prefix),
-                     counterMacro(source), stringLiteral(source.path), edits.applyTo(source.text));
+  // Last first, so that each leaves the next one's place alone.
+  for (const auto& [position, text] : insertions | std::views::values | std::views::reverse)
+    insert(position, text);
+}
+
+void Rewriter::insert(const Position& position, std::string text) {
+  if (position.directiveLine != 0) text += fmt::format("\n#line {}\n", position.directiveLine);
+  const Replacement nothing{position.offset, position.offset};
+  edits_.try_emplace(position.offset, nothing).first->second.text.insert(position.within, text);
+}
+
+std::vector<size_t> Rewriter::changedHeaders() const {
+  std::set<size_t> changed;
+  const auto noteEditAt = [&](size_t offset) {
+    const std::optional<size_t> header = headerAt(source_, offset);
+    return header && changed.insert(*header).second;
+  };
+  for (const auto& [begin, edit] : edits_) noteEditAt(begin);
+  for (bool grew = true; std::exchange(grew, false);)
+    for (const Include& include : source_.includes)
+      if (include.header && changed.contains(*include.header)) grew |= noteEditAt(include.begin);
+  return {changed.begin(), changed.end()};
+}
+
+void Rewriter::redirect(size_t header, const std::string& path) {
+  for (const Include& include : source_.includes)
+    if (include.header == header)
+      edits_[include.begin] = {include.begin, include.end, fmt::format("\"{}\"", path)};
+}
+
+std::string Rewriter::sourceText(const std::string& prefix,
+                                 const std::string& includePrefix) const {
+  return prefix + renameStatics(source_, prefix) + counterMacro(source_) +
+         textOf(source_, includePrefix);
+}
+
+std::string Rewriter::headerText(size_t header, const std::string& includePrefix) const {
+  return textOf(source_.headers[header], includePrefix);
+}
+
+std::string Rewriter::textOf(const SourceText& file, const std::string& includePrefix) const {
+  std::map<size_t, Replacement> edits = edits_;
+  for (const auto& [begin, end, name, isBeside, header] : source_.includes)
+    if (isBeside)
+      edits.emplace(begin, Replacement{begin, end, fmt::format("\"{}{}\"", includePrefix, name)});
+  std::vector<Replacement> own;
+  for (const auto& [begin, end, text] : std::views::values(edits))
+    if (file.holds(begin)) own.push_back({begin - file.begin, end - file.begin, text});
+  return fmt::format("#line 1 {}\n{}", stringLiteral(file.path), applyReplacements(file.text, own));
 }
 
 std::string applyReplacements(std::string_view text, const std::vector<Replacement>& replacements) {
-  Edits edits;
-  for (const Replacement& replacement : replacements) edits.replace(replacement);
-  return edits.applyTo(text);
+  std::string result;
+  size_t done = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  for (const auto& [begin, end, replacement] : replacements) {
+    if (begin > done) result += text.substr(done, begin - done);
+    result += replacement;
+    std::ranges::copy_if(text.substr(begin, end - begin), std::back_inserter(result),
+                         [](char character) { return character == '\n' || character == '\r'; });
+    done = std::max(done, end);
+  }
+  return result += text.substr(done);
 }
 
 }  // namespace lw

@@ -11,9 +11,11 @@ namespace {
 
 using Kind = LoggedToken::Kind;
 
-void requireMainFile(const LoggedToken& token) {
-  if (!token.inMainFile)
-    throw Refusal(0, "it lies in an included file, and those are not rewritten");
+void requireEditable(const LoggedToken& token) {
+  if (!token.isEditable)
+    throw Refusal(0,
+                  "it lies in a header that cannot be rewritten: one of the system's, one that "
+                  "-include or #include_next brings in, or any under `emit`");
 }
 
 }  // namespace
@@ -38,7 +40,7 @@ std::vector<const LoggedToken*> TokenLog::pragmasIn(TokenRange range) const {
 
 void SourceEditor::removeMarker(size_t token) {
   const LoggedToken& marker = log_[token];
-  requireMainFile(marker);
+  requireEditable(marker);
   if (marker.fromMacro)
     expand(invocationOf(token));
   else
@@ -47,7 +49,7 @@ void SourceEditor::removeMarker(size_t token) {
 
 Position SourceEditor::before(size_t token) {
   const LoggedToken& first = log_[token];
-  requireMainFile(first);
+  requireEditable(first);
   if (!first.fromMacro)
     return {.offset = first.begin, .directiveLine = first.kind == Kind::Pragma ? first.line : 0};
   const TokenRange invocation = invocationOf(token);
@@ -56,9 +58,18 @@ Position SourceEditor::before(size_t token) {
 
 Position SourceEditor::after(size_t token) {
   const LoggedToken& last = log_[token];
-  requireMainFile(last);
+  requireEditable(last);
   if (!last.fromMacro) return {last.end};
   return inside(invocationOf(token), token + 1);
+}
+
+std::string SourceEditor::copy(TokenRange range) const {
+  for (size_t token = range.begin; token < range.end; ++token) {
+    checkQuirks(log_[token].begin);
+    if (log_.counterUses.contains(log_[token].begin))
+      throw Refusal(0, "a loop's header uses __COUNTER__");
+  }
+  return spell(range);
 }
 
 std::vector<Replacement> SourceEditor::replacements() const {
@@ -70,7 +81,7 @@ std::vector<Replacement> SourceEditor::replacements() const {
 
 TokenRange SourceEditor::invocationOf(size_t token) const {
   const auto isPart = [&](size_t other) {
-    return log_[other].inMainFile && log_[other].begin == log_[token].begin;
+    return log_[other].isEditable && log_[other].begin == log_[token].begin;
   };
   TokenRange range{token, token + 1};
   while (range.begin > 0 && isPart(range.begin - 1)) --range.begin;
@@ -88,18 +99,22 @@ std::string SourceEditor::spell(TokenRange range) const {
   return text;
 }
 
-void SourceEditor::expand(TokenRange invocation) {
-  Replacement replacement{log_[invocation.begin].begin, 0, spell(invocation)};
-  for (size_t i = invocation.begin; i < invocation.end; ++i)
-    replacement.end = std::max(replacement.end, log_[i].end);
-
-  if (const auto found = log_.quirks.find(replacement.begin); found != log_.quirks.end()) {
+void SourceEditor::checkQuirks(size_t invocation) const {
+  if (const auto found = log_.quirks.find(invocation); found != log_.quirks.end()) {
     const MacroQuirks& quirks = found->second;
     const std::string name = quirks.ambiguousLine ? "__LINE__" : quirks.unportableName;
     if (!name.empty())
       throw Refusal(
           0, fmt::format("it lies in a macro that cannot be written out, as it uses '{}'", name));
   }
+}
+
+void SourceEditor::expand(TokenRange invocation) {
+  Replacement replacement{log_[invocation.begin].begin, 0, spell(invocation)};
+  for (size_t i = invocation.begin; i < invocation.end; ++i)
+    replacement.end = std::max(replacement.end, log_[i].end);
+
+  checkQuirks(replacement.begin);
   for (const size_t use : log_.counterUses)
     if (replacement.begin <= use && use < replacement.end)
       replacement.text += fmt::format("{}(__COUNTER__) ", kCounterMacro);

@@ -19,9 +19,9 @@ struct LoggedToken {
   std::vector<std::string> words;  ///< Of a pragma; with macros expanded if it is OpenMP's.
   int line = 0;                    ///< Of a pragma.
 
-  bool inMainFile = false;
-  bool fromMacro = false;  ///< Or from `_Pragma`.
-  /// The bytes of the main file that hold it, or the outermost macro invocation that made it.
+  bool isEditable = false;  ///< It lies in a file that can be rewritten.
+  bool fromMacro = false;   ///< Or from `_Pragma`.
+  /// The bytes that hold it, or the outermost macro invocation that made it.
   size_t begin = 0, end = 0;
 };
 
@@ -31,13 +31,13 @@ struct MacroQuirks {
   bool ambiguousLine = false;  ///< Compilers disagree on __LINE__ in an invocation of many lines.
 };
 
-/// The user's part of the preprocessed program. It ties the syntax tree back to the main file's
+/// The user's part of the preprocessed program. It ties the syntax tree back to the files'
 /// bytes, and shows the pragmas that the tree leaves out.
 struct TokenLog {
   std::vector<LoggedToken> tokens;
   std::unordered_map<unsigned, size_t> byLocation;  ///< Keyed by the parser's encoding.
   std::map<size_t, MacroQuirks> quirks;             ///< By where the invocation begins.
-  std::multiset<size_t> counterUses;                ///< Where the main file expands __COUNTER__.
+  std::multiset<size_t> counterUses;                ///< Where __COUNTER__ is expanded.
 
   const LoggedToken& operator[](size_t token) const { return tokens[token]; }
 
@@ -54,16 +54,19 @@ class SourceEditor {
  public:
   explicit SourceEditor(const TokenLog& log) : log_(log) {}
 
-  /// These throw Refusal if the main file cannot be edited there.
+  /// These throw Refusal if the text cannot be edited there.
   void removeMarker(size_t token);
   Position before(size_t token);
   Position after(size_t token);
+  /// The tokens as text that means the same a few lines up. Throws Refusal if there is none.
+  std::string copy(TokenRange range) const;
 
   std::vector<Replacement> replacements() const;
 
  private:
   TokenRange invocationOf(size_t token) const;
   std::string spell(TokenRange range) const;
+  void checkQuirks(size_t invocation) const;
   void expand(TokenRange invocation);
   Position inside(TokenRange invocation, size_t token);
 

@@ -49,10 +49,10 @@ ReplayReferee::ReplayReferee(ReplaySetup setup, double allowanceSeconds)
   const Region& region = setup_.model->region;
   const Toolchain& toolchain = setup_.toolchain;
   writeFile(workers_.descriptor, serialise({region, toolchain}));
-  const std::optional<std::string> failure =
-      buildLibrary(librarySource({printAsWritten(region, kKernelName)}, setup_.model.get()),
-                   toolchain.fp == FpMode::Strict ? withoutContraction(toolchain) : toolchain,
-                   asWritten_, secondsLeft(kLeastBuildSeconds));
+  const std::optional<std::string> failure = buildLibrary(
+      librarySource({printAsWritten(region, kKernelName, toolchain.fp)}, setup_.model.get()),
+      toolchain.fp == FpMode::Strict ? withoutContraction(toolchain) : toolchain, asWritten_,
+      secondsLeft(kLeastBuildSeconds));
   if (pendingInterrupt()) return;
   if (failure) throw InputError("cannot build the loop as written: " + *failure);
   candidates_[{}] = {.library = asWritten_, .confirmation = Trial()};
@@ -215,8 +215,10 @@ Trial ReplayReferee::time(const Script& script, double limitSeconds) {
 std::filesystem::path ReplayReferee::buildStrictly(const Script& script) {
   KernelSource kernel;
   try {
-    kernel = script.empty() ? KernelSource{printAsWritten(setup_.model->region, kKernelName)}
-                            : setup_.printKernel(script, FpMode::Strict);
+    kernel =
+        script.empty()
+            ? KernelSource{printAsWritten(setup_.model->region, kKernelName, setup_.toolchain.fp)}
+            : setup_.printKernel(script, FpMode::Strict);
   } catch (const std::runtime_error&) {
     return {};  // The script regroups a sum.
   }

@@ -222,7 +222,7 @@ def test_a_marker_in_a_header_is_hidden_from_the_compiler(work: Workspace, cc: s
     )
     work.write("src/app.c", '#include "sum.h"\nint main(void) { return sum(5); }\n')
     done = work.tool(cc, "-fopenmp", "-Wall", "-Werror", "-MMD", "src/app.c", "-o", "app")
-    assert done.stderr.startswith("src/sum.h:3: remark: ")
+    assert done.stderr == ""
     work.run("./app", status=15)
     assert work.read("app.d").replace("\\\n", "").split() == ["app:", "src/app.c", "src/sum.h"]
 

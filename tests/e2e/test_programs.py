@@ -12,7 +12,6 @@ from bench.header import read_header
 # The programs whose `expect: optimised` is not enforced. Their results still are.
 LEFT_AS_WRITTEN = {
     "cxx_members_via_this.cpp",
-    "cxx_template_two_instantiations.cpp",
     "cxx_vector_same_object.cpp",
 }
 

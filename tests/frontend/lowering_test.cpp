@@ -186,20 +186,42 @@ TEST(OpenMp, ALoopThatMeansTheSameIsTaken) {
             "");
 }
 
+TEST(OpenMp, PrivateVariablesAreDeclaredInTheBody) {
+  const MarkedRegion marked = firstRegion(
+      "int f(int n, int *a) { int i, t, s = 0; @\n#pragma omp parallel for private(t) "
+      "reduction(+: s)\nfor (i = 0; i < n; i++) { t = a[i]; s += t; } return s + t + i; }",
+      {.openmp = true});
+  EXPECT_EQ(toString(marked.bound.region), R"(input i32 n
+output i32 s
+array i32 a[*1]
+parallel for (i32 i = 0; i < n; i += 1)
+  i32 t
+  t = a[i]
+  s = s + t
+)");
+  EXPECT_THAT(std::get<For>(marked.bound.region.body[0].node).sharing->reductions,
+              ElementsAre("s"));
+}
+
 TEST(OpenMp, ALoopThatMeansSomethingElseIsRefused) {
   const std::string loop = "\nfor (i = 0; i < n; i++) ";
-  EXPECT_THAT(underOpenMp("@\n#pragma omp for" + loop + "a[i] = 0;"), HasSubstr("omp for"));
-  EXPECT_THAT(underOpenMp("#pragma omp for\n@" + loop + "a[i] = 0;"), HasSubstr("omp for"));
-  EXPECT_THAT(underOpenMp("@\n#pragma omp parallel for private(s)" + loop + "s = a[i];"),
-              HasSubstr("'private'"));
+  EXPECT_THAT(underOpenMp("@{\n#pragma omp for" + loop + "a[i] = 0; }"), HasSubstr("omp for"));
   EXPECT_THAT(underOpenMp("@\n#pragma omp parallel for reduction(+: s)" + loop + "a[i] = s += 1;"),
               HasSubstr("'reduction'"));
-  EXPECT_THAT(underOpenMp("@\n#pragma omp parallel for" + loop + "a[i] = 0; s = i;"),
-              HasSubstr("counter"));
   EXPECT_THAT(underOpenMp("#pragma omp parallel for collapse(2)\nfor (t = 0; t < n; t++) @" + loop +
                           "a[i] = 0;"),
               HasSubstr("collapse"));
   EXPECT_THAT(underOpenMp("@" + loop + "a[i] = mine;"), HasSubstr("threadprivate"));
+}
+
+TEST(Cxx, AnInstantiationIsToldByItsArguments) {
+  const MarkedRegion marked = firstRegion(
+      "namespace n { template <class> struct Box { int v; }; }\n"
+      "template <class T, int N> void f(T *a) { @for (int i = 0; i < N; i++) a[i].v = 0; }\n"
+      "template void f<n::Box<const char *>, 9>(n::Box<const char *> *);",
+      {.flags = {"-xc++"}});
+  EXPECT_THAT(marked.instanceTests,
+              ElementsAre("__is_same(T, ::n::Box< char const * >)", "(unsigned long)N == 9UL"));
 }
 
 TEST(Cxx, ReferencesAndMembersGetCells) {
@@ -208,14 +230,6 @@ TEST(Cxx, ReferencesAndMembersGetCells) {
       "x; } };",
       {.flags = {"-xc++"}});
   EXPECT_THAT(marked.bound.arguments, ElementsAre("this[0].n", "x", "&a[0]", "&this[0].n", "&x"));
-}
-
-TEST(Cxx, TemplatesAndLambdasAreRefused) {
-  const std::string body = "{ @for (int i = 0; i < 9; i++) a[i] = 0; }";
-  EXPECT_THAT(refusalOf("template <class T> void f(T *a) " + body, {.flags = {"-xc++"}}),
-              HasSubstr("template"));
-  EXPECT_THAT(refusalOf("void f(int *a) { [&] " + body + "(); }", {.flags = {"-xc++"}}),
-              HasSubstr("lambda"));
 }
 
 }  // namespace

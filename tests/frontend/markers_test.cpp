@@ -112,7 +112,7 @@ TEST(Regions, AScopIsSplitAtItsDeclarations) {
 TEST(Regions, ANestedMarkerKnowsItsParent) {
   const MarkedSource source = parse(R"(#define T _Pragma("loopwright")
     void f(int *a) { T for (int i = 0; i < 9; i++) T for (int j = 0; j < 9; j++) a[j] = 0;
-                     T for (int i = 0; i < 9; i++) a[i] = 0; })");
+                     a[0] = 1; T for (int i = 0; i < 9; i++) a[i] = 0; })");
   ASSERT_EQ(source.regions.size(), 3);
   EXPECT_EQ(source.regions[1].parent, 0);
   EXPECT_EQ(source.regions[2].parent, std::nullopt);
@@ -139,7 +139,7 @@ std::string bracketed(const std::string& text) {
   std::vector<Splice> splices;
   for (size_t i = 0; i < source.regions.size(); ++i)
     if (!source.regions[i].refusal) splices.push_back({i, "<<", ">>"});
-  const std::string result = rewriteSource(source, "", splices, "");
+  const std::string result = Rewriter(source, splices).sourceText("", "");
   return result.substr(result.find("\"\n") + 2);
 }
 
@@ -147,6 +147,15 @@ TEST(Rewriting, KeepsLinesAndDropsTheByteOrderMark) {
   EXPECT_EQ(bracketed("\xEF\xBB\xBFvoid f(int *a) {\r\n#pragma loopwright \\\r\n map(a)\r\n"
                       "for (int i = 0; i < 9; i++) a[i] = 0; a[0] = 1; }"),
             "void f(int *a) {\r\n<<\r\n\r\nfor (int i = 0; i < 9; i++) a[i] = 0;>> a[0] = 1; }");
+}
+
+TEST(Rewriting, NestsSplicesThatShareAPlace) {
+  const MarkedSource source = parse(
+      "#define T _Pragma(\"loopwright\")\nvoid f(int *a) {T for (int i = 0; i < 9; i++) a[i] = 0;"
+      "T for (int i = 0; i < 9; i++) a[i]++;}");
+  ASSERT_EQ(source.regions.at(0).origin, MarkedRegion::Origin::Joint);
+  EXPECT_THAT(Rewriter(source, {{0, "<", ">"}, {1, "(", ")"}, {2, "[", "]"}}).sourceText("", ""),
+              testing::ContainsRegex(R"(\{<\( +for .* = 0;\)\[ +for .*\+\+;\]>\})"));
 }
 
 TEST(Rewriting, LeavesALoopPragmaOnItsLoop) {

@@ -81,6 +81,9 @@ static __inline__ void lw_leave(const lw_call* call) {
   LW_PRAGMA(GCC diagnostic ignored "-Wpragmas")             \
   LW_PRAGMA(GCC diagnostic ignored "-Wuninitialized")       \
   LW_PRAGMA(GCC diagnostic ignored "-Wmaybe-uninitialized") \
+  LW_PRAGMA(GCC diagnostic ignored "-Wshadow")              \
+  LW_PRAGMA(GCC diagnostic ignored "-Wc++17-extensions")    \
+  LW_PRAGMA(GCC diagnostic ignored "-Wtype-limits")         \
   LW_PRAGMA(GCC diagnostic ignored "-Wcast-qual")           \
   LW_PRAGMA(GCC diagnostic ignored "-Wconversion")          \
   LW_PRAGMA(GCC diagnostic ignored "-Wsign-conversion")     \

@@ -31,6 +31,9 @@ class ExpressionLowering {
   void define(const clang::VarDecl* pointer, Place target) {
     pointers_[pointer] = std::move(target);
   }
+  using Locals = std::map<const clang::VarDecl*, Expr>;
+  const Locals& locals() const { return locals_; }
+  void restore(Locals earlier) { locals_ = std::move(earlier); }
   bool isLocal(const clang::VarDecl* variable) const { return locals_.contains(variable); }
 
   Refusal refusal(const clang::Stmt* where, const std::string& reason) const {

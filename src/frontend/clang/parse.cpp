@@ -9,12 +9,14 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <fmt/core.h>
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <filesystem>
 
 #include "frontend/clang/predefined.h"
 #include "frontend/clang/regions.h"
 #include "frontend/clang/transcript.h"
+#include "frontend/headers.h"
 
 namespace lw {
 namespace {
@@ -59,6 +61,8 @@ std::vector<std::string> argumentsFor(const std::string& path, const Dialect& di
       "-D__malloc__(...)=__malloc__",  // gcc's omp.h gives this attribute arguments.
   };
   arguments.insert(arguments.end(), dialect.flags.begin(), dialect.flags.end());
+  // For later versions Clang's omp.h has variants of a function, which need a parse under -fopenmp.
+  if (dialect.predefined.contains("_OPENMP")) arguments.emplace_back("-D_OPENMP=201511");
   if (!dialect.systemFolders.empty()) arguments.emplace_back("-nostdinc");
   // The compiler's own headers need its built-ins, so Clang's go first; omp.h may be only there.
   for (const std::string& folder : dialect.systemFolders) {
@@ -110,11 +114,19 @@ std::string render(const clang::SourceManager& sources, std::string_view severit
                      text.slice(begin, text.find_first_of("\r\n", offset)).str(), indent);
 }
 
+/// Each once, however many instantiations of a template it was found in.
+std::vector<std::string> renderAll(const clang::SourceManager& sources, std::string_view severity,
+                                   const std::vector<MarkerFault>& faults) {
+  std::vector<std::string> texts;
+  for (const MarkerFault& fault : faults)
+    if (std::string text = render(sources, severity, fault); !llvm::is_contained(texts, text))
+      texts.push_back(std::move(text));
+  return texts;
+}
+
 void throwIfMalformed(const clang::SourceManager& sources, const Transcript& transcript) {
-  std::string text;
-  for (const MarkerFault& error : transcript.errors)
-    text += (text.empty() ? "" : "\n") + render(sources, "error", error);
-  if (!text.empty()) throw SourceError(text);
+  if (!transcript.errors.empty())
+    throw SourceError(llvm::join(renderAll(sources, "error", transcript.errors), "\n"));
 }
 
 bool isObjectMacro(clang::Preprocessor& preprocessor, const std::string& name,
@@ -132,7 +144,8 @@ bool isObjectMacro(clang::Preprocessor& preprocessor, const std::string& name,
 
 /// Fills in `source` from a finished parse.
 void collect(clang::CompilerInstance& compiler, Transcript& transcript,
-             const FirstError& clangErrors, const Dialect& dialect, MarkedSource& source) {
+             const FirstError& clangErrors, const Dialect& dialect, const Reach& reach,
+             MarkedSource& source) {
   const clang::SourceManager& sources = compiler.getSourceManager();
   const std::optional<MarkerFault>& error = clangErrors.error;
   if (transcript.errors.empty()) checkMarkerPlacement(transcript);
@@ -152,18 +165,21 @@ void collect(clang::CompilerInstance& compiler, Transcript& transcript,
   const auto isMacro = [&](const std::string& name, clang::SourceLocation location) {
     return isObjectMacro(preprocessor, name, location);
   };
-  findRegions(compiler.getASTContext(), transcript, dialect, isMacro, source);
+  source.begin = sources.getLocForStartOfFile(sources.getMainFileID()).getRawEncoding();
+  source.headers = std::move(transcript.headers);
+  source.includes = std::move(transcript.includes);
+  if (!dialect.predefined.contains("__clang__")) nameHeadersAsGcc(source);
+  markEditable(transcript.log, reach.headers, source);
+  findRegions(compiler.getASTContext(), transcript, dialect, reach.adoption, isMacro, source);
   throwIfMalformed(sources, transcript);
-  for (const MarkerFault& warning : transcript.warnings)
-    source.warnings.push_back(render(sources, "warning", warning));
-  source.localIncludes = transcript.localIncludes;
-  source.headerMarkers = transcript.headerMarkers;
+  source.warnings = renderAll(sources, "warning", transcript.warnings);
 }
 
 }  // namespace
 
-MarkedSource parseSource(const std::string& path, const std::string& text, const Dialect& dialect) {
-  MarkedSource source{path, text};
+MarkedSource parseSource(const std::string& path, const std::string& text, const Dialect& dialect,
+                         const Reach& reach) {
+  MarkedSource source{{path, text}};
   FirstError errors;
   Transcript transcript;
   clang::CompilerInstance compiler;
@@ -184,7 +200,7 @@ MarkedSource parseSource(const std::string& path, const std::string& text, const
     imitatePredefinedMacros(compiler.getPreprocessor(), dialect.predefined);
   recordTranscript(compiler.getPreprocessor(), transcript);
   llvm::consumeError(action.Execute());
-  collect(compiler, transcript, errors, dialect, source);
+  collect(compiler, transcript, errors, dialect, reach, source);
   return source;
 }
 
@@ -193,6 +209,7 @@ std::vector<Region> parseRegions(const std::string& text) {
   if (source.parseError) throw InputError(*source.parseError);
   std::vector<Region> regions;
   for (const MarkedRegion& marked : source.regions) {
+    if (marked.isDormant) continue;
     if (marked.refusal) throw Refusal(*marked.refusal);
     if (!marked.parent) regions.push_back(marked.bound.region);
   }

@@ -16,7 +16,7 @@ constexpr const char* kParkingPrefix = "__loopwright_";
 /// Whether system headers should see the other compiler's value too: it describes the build, not
 /// the compiler, and may shape their types.
 bool describesBuild(llvm::StringRef name) {
-  if (!name.starts_with("__")) return name != "_STDC_PREDEF_H";
+  if (!name.starts_with("__")) return name != "_STDC_PREDEF_H" && name != "_OPENMP";
   return std::ranges::any_of(std::array{"__SSE", "__SSSE", "__AVX", "__FMA", "__F16C", "__BMI"},
                              [&](const char* prefix) { return name.starts_with(prefix); });
 }

@@ -3,48 +3,91 @@
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
-#include <clang/AST/StmtCXX.h>
 
 #include "frontend/clang/clauses.h"
-#include "frontend/clang/statements.h"
+#include "frontend/clang/instances.h"
+#include "frontend/clang/region_builder.h"
 #include "frontend/clause_check.h"
-#include "frontend/other_pragmas.h"
-#include "frontend/words.h"
+#include "frontend/region_list.h"
 
 namespace lw {
 namespace {
 
 using llvm::dyn_cast;
 using llvm::isa;
-using Statements = std::vector<const clang::Stmt*>;
+using Origin = MarkedRegion::Origin;
 
-bool isLoop(const clang::Stmt* stmt) {
-  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(stmt);
+/// The user's functions that have a body, and their templates' instantiations.
+class Definitions {
+ public:
+  explicit Definitions(const clang::Decl* root) { add(root); }
+
+  /// The patterns come first. A variable stands for the lambdas in its initialiser.
+  std::vector<const clang::DeclaratorDecl*> inOrder() && {
+    std::ranges::stable_partition(found_, &clang::Decl::isTemplated);
+    return std::move(found_);
+  }
+
+ private:
+  void add(const clang::Decl* declaration) {
+    if (!declaration || !seen_.insert(declaration).second ||
+        declaration->getASTContext().getSourceManager().isInSystemHeader(
+            declaration->getLocation()))
+      return;
+    if (const auto* befriended = dyn_cast<clang::FriendDecl>(declaration))
+      return add(befriended->getFriendDecl());
+    if (const auto* functions = dyn_cast<clang::FunctionTemplateDecl>(declaration))
+      return addTemplate(*functions);
+    if (const auto* classes = dyn_cast<clang::ClassTemplateDecl>(declaration))
+      return addTemplate(*classes);
+    const auto* function = dyn_cast<clang::FunctionDecl>(declaration);
+    if (function && function->doesThisDeclarationHaveABody() && function->getBody())
+      found_.push_back(function);
+    if (declaration->getKind() == clang::Decl::Var &&
+        declaration->getDeclContext()->isFileContext())
+      found_.push_back(llvm::cast<clang::VarDecl>(declaration));
+    if (const auto* context = dyn_cast<clang::DeclContext>(declaration))
+      for (const clang::Decl* member : context->decls())
+        if (!member->isImplicit()) add(member);
+  }
+
+  template <class Template>
+  void addTemplate(const Template& declaration) {
+    add(declaration.getTemplatedDecl());
+    for (const clang::Decl* instance : declaration.specializations()) add(instance);
+  }
+
+  std::set<const clang::Decl*> seen_;
+  std::vector<const clang::DeclaratorDecl*> found_;
+};
+
+/// Such as "::solver::Grid::step".
+std::string qualifiedName(const clang::DeclContext* context) {
+  if (context->isTranslationUnit()) return "";
+  const auto* named = dyn_cast<clang::NamedDecl>(context);
+  const std::string name = named && !context->isInlineNamespace() ? named->getNameAsString() : "";
+  return qualifiedName(context->getParent()) + (name.empty() ? "" : "::" + name);
 }
 
-/// Whether a semicolon follows the last token that the tree gives the statement.
-bool endsBeforeSemicolon(const clang::Stmt* stmt) {
-  if (const auto* loop = dyn_cast<clang::ForStmt>(stmt))
-    return endsBeforeSemicolon(loop->getBody());
-  if (const auto* attributed = dyn_cast<clang::AttributedStmt>(stmt))
-    return endsBeforeSemicolon(attributed->getSubStmt());
-  if (const auto* branch = dyn_cast<clang::IfStmt>(stmt))
-    return endsBeforeSemicolon(branch->getElse() ? branch->getElse() : branch->getThen());
-  return !isa<clang::CompoundStmt, clang::NullStmt, clang::DeclStmt>(stmt);
+int depthOf(const clang::Stmt* stmt) {
+  if (!stmt) return 0;
+  int depth = 0;
+  for (const clang::Stmt* child : stmt->children()) depth = std::max(depth, depthOf(child));
+  return depth + isLoop(stmt);
 }
 
 class RegionFinder {
  public:
   RegionFinder(clang::ASTContext& ast, Transcript& transcript, const Dialect& dialect,
-               const MacroTest& isMacro, MarkedSource& source)
+               const Adoption& adoption, const MacroTest& isMacro, MarkedSource& source)
       : syntax_{ast, transcript.log},
         transcript_(transcript),
-        dialect_(dialect),
-        isMacro_(isMacro),
+        adoption_(adoption),
         source_(source),
-        editor_(transcript.log) {
+        editor_(transcript.log),
+        builder_(syntax_, dialect, isMacro, editor_, around_) {
     for (Marker& marker : transcript.markers)
-      if (marker.kind != Marker::Kind::EndScop) unplaced_[marker.token] = &marker;
+      if (marker.kind != Marker::Kind::EndScop) markers_[marker.token] = &marker;
   }
 
   void run() {
@@ -55,40 +98,18 @@ class RegionFinder {
         stuckMarkers_.emplace(marker.token, refusal);
       }
     }
-    visit(*syntax_.ast.getTranslationUnitDecl());
-    for (const auto& [token, marker] : unplaced_) {
-      MarkedRegion& region = add(marker->location, {token, token + 1});
-      const auto stuck = stuckMarkers_.find(token);
-      region.refusal = stuck != stuckMarkers_.end()
-                           ? stuck->second
-                           : Refusal(0, "it does not mark whole statements of one block");
-    }
-    sortAndNest();
+    const clang::TranslationUnitDecl* unit = syntax_.ast.getTranslationUnitDecl();
+    for (const clang::Decl* declaration : unit->decls()) noteLinkage(*declaration);
+    for (const clang::DeclaratorDecl* definition : Definitions(unit).inOrder())
+      visitDefinition(*definition);
+    name_ = "";
+    refuseUnplaced();
+    source_.regions = arrange(std::move(found_));
     source_.replacements = editor_.replacements();
   }
 
  private:
   // ---- The walk ----
-
-  void visit(const clang::DeclContext& context) {
-    for (const clang::Decl* declaration : context.decls()) {
-      if (const auto* befriended = dyn_cast<clang::FriendDecl>(declaration))
-        declaration = befriended->getFriendDecl();
-      if (const auto* pattern = llvm::dyn_cast_or_null<clang::TemplateDecl>(declaration))
-        declaration = pattern->getTemplatedDecl();
-      if (!declaration || declaration->isImplicit()) continue;
-      if (context.isTranslationUnit()) noteLinkage(*declaration);
-      if (syntax_.ast.getSourceManager().isInSystemHeader(declaration->getLocation())) continue;
-      const auto* function = dyn_cast<clang::FunctionDecl>(declaration);
-      if (function && function->doesThisDeclarationHaveABody() && function->getBody()) {
-        function_ = function;
-        uses_.reset();
-        visit(function->getBody());
-        function_ = nullptr;
-      }
-      if (const auto* inner = dyn_cast<clang::DeclContext>(declaration)) visit(*inner);
-    }
-  }
 
   void noteLinkage(const clang::Decl& declaration) {
     const auto* named = dyn_cast<clang::DeclaratorDecl>(&declaration);
@@ -98,30 +119,77 @@ class RegionFinder {
       source_.staticNames.insert(named->getNameAsString());
   }
 
+  void visitDefinition(const clang::DeclaratorDecl& definition) {
+    name_ = definition.getNameAsString();
+    const auto* function = dyn_cast<clang::FunctionDecl>(&definition);
+    // A header's inline functions are many, and most files call few of them.
+    isNeeded_ = !function || function->isReferenced() || !function->isInlined() ||
+                function->isTemplateInstantiation() || adoption_.everyLoop ||
+                syntax_.ast.getSourceManager().isInMainFile(function->getLocation());
+    adoptsAll_ = function && adoption_.takesFunction(qualifiedName(function));
+    if (function) return visitBody(*function);
+    if (const auto& variable = llvm::cast<clang::VarDecl>(definition); !variable.isConstexpr())
+      visit(variable.getInit());
+  }
+
+  void visitBody(const clang::FunctionDecl& function) {
+    if (!function.getBody() || !bodies_.emplace(&function, bodies_.size() + 1).second) return;
+    const clang::FunctionDecl* outer = std::exchange(around_.function, &function);
+    around_.uses.reset();
+    visit(function.getBody());
+    around_.function = outer;
+    around_.uses.reset();
+  }
+
   void visit(const clang::Stmt* stmt) {
     if (!stmt) return;
+    if (const auto* lambda = dyn_cast<clang::LambdaExpr>(stmt)) {
+      visitBody(*lambda->getCallOperator());
+      if (const clang::FunctionTemplateDecl* generic = lambda->getDependentCallOperator())
+        for (const clang::FunctionDecl* instance : generic->specializations()) visitBody(*instance);
+      return;
+    }
     if (const clang::IfStmt* clauses = syntax_.asClauses(stmt)) {
-      const auto found = unplaced_.find(*syntax_.findToken(clauses->getIfLoc()));
-      if (found != unplaced_.end())
+      const auto found = markers_.find(*syntax_.findToken(clauses->getIfLoc()));
+      if (found != markers_.end())
         resolveClauses(syntax_, *clauses, *found->second, transcript_.errors);
       return visit(clauses->getElse());
     }
-    if (isLoop(stmt) || isa<clang::CompoundStmt>(stmt)) placeMarkers(stmt);
-    ancestors_.push_back(stmt);
-    if (const auto* block = dyn_cast<clang::CompoundStmt>(stmt)) placeScops(block);
+    const auto* block = around_.function ? dyn_cast<clang::CompoundStmt>(stmt) : nullptr;
+    if (block || (around_.function && isLoop(stmt))) place(stmt);
+    around_.ancestors.push_back(stmt);
+    if (block) placeScops(block);
     for (const clang::Stmt* child : stmt->children()) visit(child);
-    ancestors_.pop_back();
+    if (block && !adoption_.everyLoop) joinNeighbours(block);
+    around_.ancestors.pop_back();
   }
 
-  void placeMarkers(const clang::Stmt* stmt) {
+  // ---- What makes a region ----
+
+  void place(const clang::Stmt* stmt) {
     const std::optional<size_t> first = syntax_.findToken(stmt->getBeginLoc());
     if (!first) return;
+    if (const auto* loop = dyn_cast<clang::ForStmt>(stmt)) around_.patterns.emplace(*first, loop);
+    const size_t count = found_.size();
     const TokenRange pragmas = syntax_.log.pragmasBefore(*first);
-    for (size_t token = pragmas.begin; token < pragmas.end; ++token) {
-      const auto found = unplaced_.find(token);
-      if (found == unplaced_.end() || found->second->kind == Marker::Kind::Scop) continue;
-      addRegion(*found->second, found->second->location, token, {stmt});
-      unplaced_.erase(found);
+    for (size_t token = pragmas.begin; token < pragmas.end; ++token)
+      if (const auto found = markers_.find(token);
+          found != markers_.end() && found->second->kind != Marker::Kind::Scop)
+        addMarked(*found->second, found->second->location, token, {stmt});
+    if (found_.size() == count && isNeeded_ && isLoop(stmt)) adopt(stmt, *first);
+    if (found_.size() > count && isLoop(stmt)) nests_[stmt] = count;
+  }
+
+  void adopt(const clang::Stmt* loop, size_t first) {
+    const Pragmas directives = loopDirectives(syntax_.pragmasOn(loop));
+    if (sharesLoop(directives) && (adoption_.openmp || adoptsAll_)) {
+      MarkedRegion& region = add(adoption_.openmp ? Origin::OpenMp : Origin::Function,
+                                 loop->getBeginLoc(), first, {loop});
+      region.line = region.bound.region.line = directives[0]->line;
+    } else if (adoptsAll_ && !isa<clang::DoStmt>(loop)) {
+      MarkedRegion& region = add(Origin::Function, loop->getBeginLoc(), first, {loop});
+      if (!region.refusal && isTiny(region.bound.region))
+        region.refusal = Refusal(0, "its loops are too short to gain");
     }
   }
 
@@ -129,14 +197,12 @@ class RegionFinder {
     const std::optional<size_t> open = syntax_.findToken(block->getLBracLoc()),
                                 close = syntax_.findToken(block->getRBracLoc());
     if (!open || !close) return;
-    for (auto next = unplaced_.upper_bound(*open);
-         next != unplaced_.end() && next->first < *close;) {
+    for (auto next = markers_.upper_bound(*open); next != markers_.end() && next->first < *close;
+         ++next) {
       const Marker& marker = *next->second;
-      const bool fits = marker.kind == Marker::Kind::Scop && marker.endToken < *close;
-      const std::optional<Statements> statements =
-          fits ? childrenIn(block, {marker.token, marker.endToken}) : std::nullopt;
-      if (statements) addScop(marker, *statements);
-      next = statements ? unplaced_.erase(next) : std::next(next);
+      if (marker.kind != Marker::Kind::Scop || marker.endToken >= *close) continue;
+      if (const auto statements = childrenIn(block, {marker.token, marker.endToken}))
+        addScop(marker, *statements);
     }
   }
 
@@ -164,156 +230,131 @@ class RegionFinder {
       const auto end = std::find_if(begin, statements.end(), isDeclaration);
       if (std::any_of(begin, end, [](const clang::Stmt* stmt) { return anyBelow(stmt, isLoop); })) {
         const clang::SourceLocation start = (*begin)->getBeginLoc();
-        addRegion(marker, std::exchange(isFirst, false) ? marker.location : start,
+        addMarked(marker, std::exchange(isFirst, false) ? marker.location : start,
                   begin == statements.begin() ? marker.token : *syntax_.findToken(start),
                   {begin, end});
+        for (const clang::Stmt* stmt : llvm::make_range(begin, end)) inScops_.insert(stmt);
       }
       begin = std::find_if_not(end, statements.end(), isDeclaration);
     }
-    if (isFirst)
-      add(marker.location, {marker.token, marker.token + 1}).refusal =
-          Refusal(0, "it holds no loop");
+    if (isFirst) refuse(marker, {0, "it holds no loop"});
+  }
+
+  void joinNeighbours(const clang::CompoundStmt* block) {
+    Statements run;
+    for (const clang::Stmt* wrapped : block->body()) {
+      const clang::Stmt* stmt = syntax_.unwrap(wrapped);
+      const bool isNest = nests_.contains(stmt) && !inScops_.contains(stmt);
+      if (!isNest || !mayJoin(regionsOf(run), found_[nests_.at(stmt)].region))
+        addJoint(std::exchange(run, {}));
+      if (isNest) run.push_back(stmt);
+    }
+    addJoint(run);
+  }
+
+  std::vector<const MarkedRegion*> regionsOf(const Statements& nests) const {
+    std::vector<const MarkedRegion*> regions;
+    for (const clang::Stmt* nest : nests) regions.push_back(&found_[nests_.at(nest)].region);
+    return regions;
+  }
+
+  void addJoint(const Statements& nests) {
+    if (nests.size() < 2) return;
+    const size_t first = nests_.at(nests[0]);
+    MarkedRegion& joint =
+        add(Origin::Joint, nests[0]->getBeginLoc(), found_[first].tokens.begin, nests);
+    joint.line = joint.bound.region.line = found_[first].region.line;
+    Hints& hints = joint.bound.region.hints;
+    for (const MarkedRegion* nest : regionsOf(nests)) {
+      const Hints& own = nest->bound.region.hints;
+      hints.maxThreads = own.maxThreads;
+      hints.sizes.insert(own.sizes.begin(), own.sizes.end());
+    }
+  }
+
+  void refuseUnplaced() {
+    for (const auto& [token, marker] : markers_) {
+      if (placed_.contains(token)) continue;
+      const auto stuck = stuckMarkers_.find(token);
+      refuse(*marker, stuck != stuckMarkers_.end()
+                          ? stuck->second
+                          : Refusal(0, "it does not mark whole statements of one block"));
+    }
   }
 
   // ---- One region ----
 
-  MarkedRegion& add(clang::SourceLocation location, TokenRange tokens) {
+  MarkedRegion& list(Origin origin, clang::SourceLocation location, TokenRange tokens) {
     const clang::PresumedLoc where = syntax_.ast.getSourceManager().getPresumedLoc(location);
-    found_.emplace_back(
-        tokens, MarkedRegion{where.getFilename(), function_ ? function_->getNameAsString() : "",
-                             static_cast<int>(where.getLine())});
-    return found_.back().second;
+    const clang::FunctionDecl* function = around_.function;
+    MarkedRegion region{where.getFilename(), name_, static_cast<int>(where.getLine()), origin};
+    region.isDormant = function && function->isTemplated();
+    if (function && !region.isDormant) region.instance = instanceName(*function);
+    found_.push_back({std::move(region), tokens, function ? bodies_.at(function) : 0});
+    return found_.back().region;
   }
 
-  void addRegion(const Marker& marker, clang::SourceLocation location, size_t firstToken,
-                 const Statements& statements) {
-    TokenRange tokens{firstToken,
-                      syntax_.findToken(statements.back()->getEndLoc()).value_or(firstToken) + 1};
-    if (endsBeforeSemicolon(statements.back())) tokens.end = syntax_.log.nextPlain(tokens.end) + 1;
-    MarkedRegion& region = add(location, tokens);
-    // A pragma that must stay directly on the loop goes inside with it.
-    for (const LoggedToken* pragma : syntax_.log.pragmasIn(syntax_.log.pragmasBefore(firstToken)))
-      if (bindsToLoop(*pragma))
-        tokens.begin = std::min<size_t>(tokens.begin, pragma - syntax_.log.tokens.data());
+  void refuse(const Marker& marker, const Refusal& refusal) {
+    placed_.insert(marker.token);
+    list(Origin::Marker, marker.location, {marker.token, marker.token + 1}).refusal = refusal;
+  }
+
+  MarkedRegion& add(Origin origin, clang::SourceLocation location, size_t firstToken,
+                    const Statements& statements) {
+    const TokenRange tokens = builder_.extentOf(statements, firstToken);
+    MarkedRegion& region = list(origin, location, tokens);
+    for (const clang::Stmt* stmt : statements) region.depth = std::max(region.depth, depthOf(stmt));
     try {
-      if (stuckMarkers_.contains(marker.token)) throw Refusal(stuckMarkers_.at(marker.token));
-      checkFunction();
-      region.bound = lower(statements, tokens);
-      checkSpelling(region.bound, tokens, location);
-      region.begin = editor_.before(tokens.begin);
-      region.end = editor_.after(tokens.end - 1);
-      describe(region, marker);
+      if (region.isDormant) throw Refusal(0, "this file does not instantiate its template");
+      builder_.build(statements, tokens, region);
     } catch (const Refusal& refusal) {
       region.refusal = refusal;
+    }
+    return region;
+  }
+
+  void addMarked(const Marker& marker, clang::SourceLocation location, size_t firstToken,
+                 const Statements& statements) {
+    placed_.insert(marker.token);
+    MarkedRegion& region = add(Origin::Marker, location, firstToken, statements);
+    if (stuckMarkers_.contains(marker.token)) region.refusal = stuckMarkers_.at(marker.token);
+    if (region.refusal) return;
+    try {
+      region.bound.region.hints = hintsOf(marker.clauses, region.bound);
+      if (region.team) region.bound.region.hints.maxThreads = 1;
+      for (const auto& [token, message] : checkClauses(marker.clauses, region.bound))
+        transcript_.warnings.push_back({marker.wordLocations[token], message});
     } catch (const DirectiveError& error) {
       transcript_.errors.push_back({marker.wordLocations[error.token], error.what()});
     }
   }
 
-  void checkFunction() const {
-    if (dialect_.refusal) throw Refusal(0, *dialect_.refusal);
-    if (function_->isTemplated()) throw Refusal(0, "it lies in a template");
-    if (function_->isConstexpr()) throw Refusal(0, "it lies in a constexpr function");
-    if (llvm::any_of(ancestors_,
-                     [](const clang::Stmt* stmt) { return isa<clang::LambdaExpr>(stmt); }))
-      throw Refusal(0, "it lies in a lambda");
-    if (!syntax_.ast.getLangOpts().CPlusPlus && function_->isInlined() &&
-        function_->isExternallyVisible())
-      throw Refusal(0, "it lies in an inline function that is not static");
-  }
-
-  BoundRegion lower(const Statements& statements, TokenRange tokens) {
-    const TokenLog& log = syntax_.log;
-    bool inParallel = false;
-    const auto checkEnclosing = [&](const std::vector<const LoggedToken*>& pragmas, int loops) {
-      for (const LoggedToken* pragma : pragmas) {
-        checkEnclosingPragma(*pragma, loops, dialect_.openmp);
-        inParallel |= dialect_.openmp && isOpenMp(*pragma);
-      }
-    };
-    int loops = 0;
-    checkEnclosing(log.pragmasIn(log.pragmasBefore(tokens.begin)), loops);
-    for (const clang::Stmt* ancestor : llvm::reverse(ancestors_))
-      checkEnclosing(syntax_.pragmasOn(ancestor), loops += isLoop(ancestor));
-    for (const LoggedToken* pragma : log.pragmasIn(tokens))
-      checkInnerPragma(*pragma, dialect_.openmp);
-
-    if (!uses_) uses_.emplace(syntax_, *function_);
-    BoundRegion bound = lowerStatements(statements, syntax_, *uses_, inParallel);
-    for (const LoggedToken* pragma : log.pragmasIn({0, tokens.begin}))
-      checkEarlierPragma(*pragma, bound, dialect_.openmp);
-    if (dialect_.openmp)
-      for (const clang::Stmt* stmt : statements) checkOpenMpLoops(stmt);
-    return bound;
-  }
-
-  void checkOpenMpLoops(const clang::Stmt* stmt) const {
-    if (!stmt || isa<clang::Expr>(stmt)) return;
-    if (isa<clang::ForStmt>(stmt))
-      for (const LoggedToken* pragma : syntax_.pragmasOn(stmt))
-        if (isOpenMp(*pragma) && bindsToLoop(*pragma))
-          checkOpenMpLoop(*pragma, lowerStatements({stmt}, syntax_, *uses_, false));
-    for (const clang::Stmt* child : stmt->children()) checkOpenMpLoops(child);
-  }
-
-  /// The user's compiler must read both the loops and our arguments as we do.
-  void checkSpelling(const BoundRegion& bound, TokenRange tokens,
-                     clang::SourceLocation location) const {
-    for (size_t token = tokens.begin; token < tokens.end; ++token) {
-      const auto quirks = syntax_.log.quirks.find(syntax_.log[token].begin);
-      if (quirks != syntax_.log.quirks.end() && quirks->second.ambiguousLine)
-        throw Refusal(
-            0, "it uses __LINE__ in a macro call of several lines, where compilers disagree");
-    }
-    for (const std::string& argument : bound.arguments)
-      for (const std::string& word : splitWords(argument))
-        if (isIdentifier(word) && isMacro_(word, location))
-          throw Refusal(0, "'" + word + "' is both a variable and a macro");
-  }
-
-  void describe(MarkedRegion& marked, const Marker& marker) {
-    Region& region = marked.bound.region;
-    region.file = marked.file;
-    region.function = marked.function;
-    region.line = marked.line;
-    region.signedWraps = dialect_.signedWraps;
-    region.mathErrno = dialect_.mathErrno;
-    region.hints = hintsOf(marker.clauses, marked.bound);
-    for (const auto& [token, message] : checkClauses(marker.clauses, marked.bound))
-      transcript_.warnings.push_back({marker.wordLocations[token], message});
-  }
-
-  void sortAndNest() {
-    llvm::stable_sort(found_,
-                      [](const auto& a, const auto& b) { return a.first.begin < b.first.begin; });
-    for (auto& [tokens, region] : found_) {
-      for (size_t outer = 0; outer < source_.regions.size(); ++outer)
-        if (tokens.begin < found_[outer].first.end) region.parent = outer;
-      source_.regions.push_back(std::move(region));
-    }
-  }
-
   Syntax syntax_;
   Transcript& transcript_;
-  const Dialect& dialect_;
-  const MacroTest& isMacro_;
+  const Adoption& adoption_;
   MarkedSource& source_;
   SourceEditor editor_;
+  Surroundings around_;
+  RegionBuilder builder_;
 
-  std::map<size_t, Marker*> unplaced_;      ///< By token.
+  std::map<size_t, Marker*> markers_;       ///< By token.
   std::map<size_t, Refusal> stuckMarkers_;  ///< Why each of them cannot be removed.
-  std::vector<std::pair<TokenRange, MarkedRegion>> found_;
+  std::set<size_t> placed_;
+  std::vector<FoundRegion> found_;
+  std::map<const clang::Stmt*, size_t> nests_;  ///< The loops that are regions, and which.
+  std::set<const clang::Stmt*> inScops_;
+  std::map<const clang::FunctionDecl*, size_t> bodies_;  ///< Numbered from one.
 
-  const clang::FunctionDecl* function_ = nullptr;
-  std::optional<VariableUses> uses_;
-  Statements ancestors_;
+  // Of the definition that is being visited:
+  std::string name_;
+  bool isNeeded_ = false, adoptsAll_ = false;
 };
 
 }  // namespace
 
 void findRegions(clang::ASTContext& ast, Transcript& transcript, const Dialect& dialect,
-                 const MacroTest& isMacro, MarkedSource& source) {
-  RegionFinder(ast, transcript, dialect, isMacro, source).run();
+                 const Adoption& adoption, const MacroTest& isMacro, MarkedSource& source) {
+  RegionFinder(ast, transcript, dialect, adoption, isMacro, source).run();
 }
 
 }  // namespace lw

@@ -74,11 +74,12 @@ std::optional<Stepping> steppingOf(const clang::Expr* step) {
 class StatementLowering {
  public:
   StatementLowering(const Syntax& syntax, const VariableUses& uses, const clang::Stmt* last,
-                    bool inParallel)
+                    bool inParallel, const PrivateVariables& privates)
       : syntax_(syntax),
         uses_(uses),
         last_(last),
         inParallel_(inParallel),
+        privates_(privates),
         expressions_(syntax, uses, objects_) {}
 
   BoundRegion lower(Statements statements) { return objects_.bind(block(statements, false)); }
@@ -197,6 +198,12 @@ class StatementLowering {
     if (!local->hasInit()) return;
     Expr value = operand(local->getInit(), out);
     out.push_back({Assign{scalar, std::move(value)}, line});
+  }
+
+  /// OpenMP's private copy of a variable, which starts with no value.
+  void declarePrivate(const clang::VarDecl* original, const clang::Stmt* where, Block& out) {
+    const Expr scalar = defineScalar(original, where);
+    out.push_back({Declare{scalar.name, scalar.type}, syntax_.lineOf(where)});
   }
 
   Expr temporary(const std::string& name, Expr value, int line, Block& out) {
@@ -340,13 +347,24 @@ class StatementLowering {
     const clang::Expr* first = initialise(loop->getInit(), counter, out);
     if (first) result.first = expressions_.value(first);
     const size_t scope = objects_.openScope();
-    result.declares = first && first == counter->getInit();
+    const auto own = privates_.find(loop);
+    const bool hasPrivates = own != privates_.end();
+    const ExpressionLowering::Locals outside = expressions_.locals();
+    result.declares =
+        first && (first == counter->getInit() || (hasPrivates && own->second.counter));
     result.counter = result.declares ? defineScalar(counter, loop) : target(stepping->counter);
     objects_.noteCounter(result.counter);
     if (!first) result.first = result.counter;
     result.condition = expressions_.value(loop->getCond());
     result.step = stepOf(*stepping, loop);
-    result.body = block(statementsOf(syntax_.unwrap(loop->getBody())), true);
+    if (hasPrivates) {
+      result.sharing.emplace();
+      for (const clang::VarDecl* copy : own->second.variables)
+        declarePrivate(copy, loop, result.body);
+    }
+    std::ranges::move(block(statementsOf(syntax_.unwrap(loop->getBody())), true),
+                      std::back_inserter(result.body));
+    if (hasPrivates) expressions_.restore(outside);
     objects_.closeScope(scope);
     out.push_back({std::move(result), syntax_.lineOf(loop)});
   }
@@ -355,6 +373,7 @@ class StatementLowering {
   const VariableUses& uses_;
   const clang::Stmt* last_;
   bool inParallel_;
+  const PrivateVariables& privates_;
   ObjectTable objects_;
   ExpressionLowering expressions_;
   std::map<const clang::VarDecl*, bool> isReadAfter_;
@@ -363,8 +382,9 @@ class StatementLowering {
 }  // namespace
 
 BoundRegion lowerStatements(const std::vector<const clang::Stmt*>& statements, const Syntax& syntax,
-                            const VariableUses& uses, bool inParallel) {
-  return StatementLowering(syntax, uses, statements.back(), inParallel).lower(statements);
+                            const VariableUses& uses, bool inParallel,
+                            const PrivateVariables& privates) {
+  return StatementLowering(syntax, uses, statements.back(), inParallel, privates).lower(statements);
 }
 
 }  // namespace lw

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "frontend/clang/private_variables.h"
 #include "frontend/clang/syntax.h"
 #include "frontend/clang/variable_uses.h"
 #include "frontend/marked_source.h"
@@ -12,6 +13,7 @@ namespace lw {
 /// options unset. `inParallel` says that other threads may share the function's variables. Throws
 /// Refusal.
 BoundRegion lowerStatements(const std::vector<const clang::Stmt*>& statements, const Syntax& syntax,
-                            const VariableUses& uses, bool inParallel);
+                            const VariableUses& uses, bool inParallel,
+                            const PrivateVariables& privates);
 
 }  // namespace lw

@@ -4,8 +4,7 @@
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 
-#include <filesystem>
-
+#include "frontend/clang/include_recorder.h"
 #include "frontend/other_pragmas.h"
 #include "frontend/words.h"
 
@@ -126,24 +125,12 @@ class Recorder : public clang::PPCallbacks {
     const llvm::StringRef macro = name.getIdentifierInfo()->getName();
     if (macro != "__COUNTER__" && macro != "__LINE__") return;
     const clang::CharSourceRange range = sources_.getExpansionRange(name.getLocation());
-    if (!sources_.isWrittenInMainFile(range.getBegin())) return;
+    if (!isLogged(range.getBegin())) return;
     if (macro == "__LINE__" && sources_.getSpellingLineNumber(range.getBegin()) !=
                                    sources_.getSpellingLineNumber(range.getEnd()))
-      transcript_.log.quirks[sources_.getFileOffset(range.getBegin())].ambiguousLine = true;
+      transcript_.log.quirks[range.getBegin().getRawEncoding()].ambiguousLine = true;
     if (macro == "__COUNTER__" && !inOwnPragma_)
-      transcript_.log.counterUses.insert(sources_.getFileOffset(range.getBegin()));
-  }
-
-  void InclusionDirective(SourceLocation, const Token&, llvm::StringRef name, bool isAngled,
-                          clang::CharSourceRange range, clang::OptionalFileEntryRef,
-                          llvm::StringRef, llvm::StringRef, const clang::Module*, bool,
-                          clang::SrcMgr::CharacteristicKind) override {
-    if (!isAngled) noteInclude(range.getBegin(), name);
-  }
-
-  void HasInclude(SourceLocation location, llvm::StringRef name, bool isAngled,
-                  clang::OptionalFileEntryRef, clang::SrcMgr::CharacteristicKind) override {
-    if (!isAngled) noteInclude(location, name);
+      transcript_.log.counterUses.insert(range.getBegin().getRawEncoding());
   }
 
  private:
@@ -163,22 +150,12 @@ class Recorder : public clang::PPCallbacks {
     return braceDepth_ > 0 || !sources_.isInSystemHeader(sources_.getExpansionLoc(location));
   }
 
-  /// The bytes of the token at `location`, or of the outermost invocation that made it.
-  std::pair<size_t, size_t> bytesAt(SourceLocation location) const {
-    const clang::CharSourceRange range = sources_.getExpansionRange(location);
-    return {sources_.getFileOffset(range.getBegin()),
-            sources_.getFileOffset(range.getEnd()) +
-                clang::Lexer::MeasureTokenLength(range.getEnd(), sources_,
-                                                 preprocessor_.getLangOpts())};
-  }
-
   LoggedToken& log(SourceLocation location, std::string text) {
     TokenLog& log = transcript_.log;
     log.byLocation[location.getRawEncoding()] = log.tokens.size();
     LoggedToken& entry = log.tokens.emplace_back(LoggedToken{.text = std::move(text)});
-    entry.inMainFile = sources_.isWrittenInMainFile(sources_.getExpansionLoc(location));
     entry.fromMacro = location.isMacroID();
-    if (entry.inMainFile) std::tie(entry.begin, entry.end) = bytesAt(location);
+    std::tie(entry.begin, entry.end) = bytesAt(preprocessor_, location);
     return entry;
   }
 
@@ -187,7 +164,7 @@ class Recorder : public clang::PPCallbacks {
       return;
     braceDepth_ += token.is(tok::l_brace) ? 1 : token.is(tok::r_brace) ? -1 : 0;
     const LoggedToken& entry = log(token.getLocation(), preprocessor_.getSpelling(token));
-    if (entry.inMainFile && entry.fromMacro && !survivesRereading(token))
+    if (entry.fromMacro && !survivesRereading(token))
       transcript_.log.quirks[entry.begin].unportableName = entry.text;
   }
 
@@ -200,17 +177,6 @@ class Recorder : public clang::PPCallbacks {
              macro->getReplacementToken(0).getIdentifierInfo() == token.getIdentifierInfo();
     return !sources_.getFilename(sources_.getSpellingLoc(token.getLocation()))
                 .starts_with(CLANG_RESOURCES);
-  }
-
-  void noteInclude(SourceLocation location, llvm::StringRef name) {
-    if (!sources_.isWrittenInMainFile(sources_.getExpansionLoc(location))) return;
-    const std::filesystem::path header = name.str();
-    const std::filesystem::path source =
-        sources_.getFilename(sources_.getExpansionLoc(location)).str();
-    std::error_code absent;
-    if (header.is_absolute() || !is_regular_file(source.parent_path() / header, absent)) return;
-    const auto [begin, end] = bytesAt(location);
-    transcript_.localIncludes.push_back({begin, end, name.str()});
   }
 
   /// The rest of a pragma's tokens, with macros expanded, and last the end of the line.
@@ -235,11 +201,8 @@ class Recorder : public clang::PPCallbacks {
     if (isOpenMp(pragma) && (pragma.words.size() < 2 || pragma.words[1] != "autotune")) return;
 
     pragma.kind = LoggedToken::Kind::Marker;
-    pragma.end = pragma.fromMacro ? bytesAt(first.getLocation()).second
-                                  : sources_.getFileOffset(tokens.back().getLocation());
-    if (!pragma.inMainFile && !pragma.fromMacro)
-      transcript_.headerMarkers[sources_.getFilename(location).str()].push_back(
-          {sources_.getFileOffset(location), pragma.end});
+    pragma.end = pragma.fromMacro ? bytesAt(preprocessor_, first.getLocation()).second
+                                  : tokens.back().getLocation().getRawEncoding();
     Marker marker{.token = entry, .location = location};
     for (const Token& token : tokens) marker.wordLocations.push_back(token.getLocation());
     try {
@@ -287,6 +250,7 @@ class Recorder : public clang::PPCallbacks {
 
 void recordTranscript(clang::Preprocessor& preprocessor, Transcript& transcript) {
   preprocessor.addPPCallbacks(std::make_unique<Recorder>(preprocessor, transcript));
+  preprocessor.addPPCallbacks(std::make_unique<IncludeRecorder>(preprocessor, transcript));
 }
 
 void checkMarkerPlacement(Transcript& transcript) {

@@ -36,8 +36,8 @@ struct Transcript {
   TokenLog log;
   std::vector<Marker> markers;
   std::vector<MarkerFault> errors, warnings;
-  std::vector<Replacement> localIncludes;
-  std::map<std::string, std::vector<Replacement>> headerMarkers;
+  std::vector<SourceText> headers;
+  std::vector<Include> includes;
   /// The locations of the tokens that stand for clauses: an error there is the directive's.
   std::unordered_set<unsigned> clauseLocations;
 };
