@@ -108,8 +108,9 @@ void ArrayUses::resolve(Model& model, const Array& array) {
       for (size_t u = 0; u < uses.size(); ++u) {
         const Polynomial& subscript = split[u][d];
         if ((subscript - subscript.without(flat[u].iterators)).degree() > 1)
-          throw Refusal(uses[u]->line,
-                        fmt::format("the subscripts of '{}' fit no one shape", array.name));
+          throw Refusal(
+              uses[u]->line, fmt::format("the subscripts of '{}' fit no one shape", array.name),
+              "use one row length for the array throughout the nest, or a pointer for each shape");
         uses[u]->load.operands.push_back(
             subscriptFor(linearise(model, subscript), uses[u]->subscripts));
       }

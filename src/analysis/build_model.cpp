@@ -67,10 +67,13 @@ class Builder {
   void add(const For& loop, NestPlace& place) {
     const std::string& name = loop.counter.name;
     if (place.scope.iterators.size() == kDeepestNest)
-      refuse("it is more than {} loops deep", kDeepestNest);
+      refuse(fmt::format("it is more than {} loops deep", kDeepestNest), "mark an inner loop");
     if (std::ranges::count(place.scope.iterators, name) > 0)
-      refuse("'{}' is already the counter of an outer loop", name);
-    if (assigns(loop.body, name)) refuse("the body changes the loop counter '{}'", name);
+      refuse(fmt::format("'{}' is already the counter of an outer loop", name),
+             "give the inner loop a counter of its own");
+    if (assigns(loop.body, name))
+      refuse(fmt::format("the body changes the loop counter '{}'", name),
+             "step the counter only in the `for`, and skip iterations with `if`");
 
     For header{loop.counter,
                loop.declares,
@@ -86,7 +89,11 @@ class Builder {
     std::optional<LoopReading> reading = readLoop(model_, place.scope, header, id);
     if (const Scalar* shared = findScalar(model_.region, name); shared && shared->liveOut) {
       if (!reading || place.guard || !place.limits.empty())
-        refuse("the counter '{}' is read after the nest, and its last value depends on data", name);
+        refuse(
+            fmt::format(
+                "the counter '{}' is read after the nest, and its last value depends on data",
+                name),
+            "declare the counter in its `for`, and keep what you need of it in another variable");
       exits_.push_back({loop.counter, place.scope, std::move(reading->exitValue)});
     }
     NestPlace inside = place;
@@ -261,7 +268,8 @@ class Builder {
 
   void addStatement(Expr target, Expr value, const NestPlace& place) {
     if (model_.statements.size() == kMostStatements)
-      refuse("it has more than {} statements", kMostStatements);
+      refuse(fmt::format("it has more than {} statements", kMostStatements),
+             "mark the nests one by one, or only the hottest of them");
     const Scope& scope = place.scope;
     model_.statements.push_back({"", translator_.line, scope.iterators, scope.loops, scope.domain,
                                  std::move(target), std::move(value), place.guard, place.limits});
@@ -274,9 +282,8 @@ class Builder {
       statement.domain = join(statement.domain, equal(Affine::of(name), last));
   }
 
-  template <class... Values>
-  [[noreturn]] void refuse(fmt::format_string<Values...> format, Values&&... values) const {
-    throw Refusal(translator_.line, fmt::format(format, std::forward<Values>(values)...));
+  [[noreturn]] void refuse(const std::string& reason, const std::string& advice) const {
+    throw Refusal(translator_.line, reason, advice);
   }
 
   Model model_;

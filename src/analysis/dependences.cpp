@@ -118,7 +118,8 @@ std::vector<Dependence> findDependences(const Model& model) {
     for (size_t sink = 0; sink < model.statements.size(); ++sink) {
       addDependences(model, accesses, source, sink, dependences);
       if (dependences.size() > kMostDependences)
-        throw Refusal(0, fmt::format("it has more than {} dependences", kMostDependences));
+        throw Refusal(0, fmt::format("it has more than {} dependences", kMostDependences),
+                      "mark the nests one by one, or only the hottest of them");
     }
   }
   return dependences;

@@ -14,6 +14,13 @@ std::vector<Dependence> findDependences(const Model& model);
 /// Gives a statement's iterators the names that they have as the sink of a dependence.
 Substitution asSink(const Statement& statement);
 
+/// Whether it holds among the lanes of a vector loop. A vector statement loads for all lanes, then
+/// stores; then the next statement runs.
+inline bool holdsAcrossLanes(const Dependence& dependence) {
+  return dependence.source < dependence.sink ||
+         (dependence.source == dependence.sink && dependence.kind == Dependence::Kind::Anti);
+}
+
 /// Such as "S1 reads A[i - 1][j] after S0 writes A[i][j]".
 std::string describe(const Model& model, const Dependence& dependence);
 

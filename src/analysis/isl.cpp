@@ -90,7 +90,10 @@ Expr fold(Op op, std::vector<Expr> operands) {
 
 }  // namespace
 
-void overQuota() { throw Refusal(0, "its bounds and subscripts are too intricate to analyse"); }
+void overQuota() {
+  throw Refusal(0, "its bounds and subscripts are too intricate to analyse",
+                "mark a smaller part of the nest");
+}
 
 bool truth(isl_bool answer) {
   if (answer == isl_bool_error) overQuota();

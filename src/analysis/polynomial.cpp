@@ -90,7 +90,10 @@ Polynomial& Polynomial::operator+=(const Polynomial& other) {
     mine = checkedAdd(mine, factor);
     if (mine == 0) terms.erase(monomial);
   }
-  if (terms.size() > kMostTerms) throw Refusal(0, "a bound or subscript has too many terms");
+  if (terms.size() > kMostTerms)
+    throw Refusal(
+        0, "a bound or subscript has too many terms",
+        "work out the parts that do not change before the nest, in variables of their own");
   return *this;
 }
 

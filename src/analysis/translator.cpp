@@ -78,9 +78,11 @@ Expr Translator::translate(const Expr& expr, const NestPlace& place) {
       return translateChoice(e, place);
     if (e.op == Op::Call && model_.fp == FpMode::Strict && model_.region.mathErrno &&
         findMathFunction(e.name)->setsErrno)
-      throw Refusal(line, fmt::format("'{}' may set errno, which --fp=strict keeps; "
-                                      "-fno-math-errno lifts this",
-                                      e.name));
+      throw Refusal(line,
+                    fmt::format("'{}' may set errno, which --fp=strict keeps; "
+                                "-fno-math-errno lifts this",
+                                e.name),
+                    "build with -fno-math-errno, unless the program reads errno after the loop");
     return std::nullopt;
   });
 }
@@ -106,7 +108,8 @@ Expr Translator::translateVariable(const Expr& expr, const NestPlace& place) {
     return translate(place.formulas.at(expr.name).value, place);
   const Scalar* scalar = findScalar(model_.region, expr.name);
   if (!scalar || counters_.contains(expr.name))
-    throw Refusal(line, fmt::format("the counter '{}' is used outside its loop", expr.name));
+    throw Refusal(line, fmt::format("the counter '{}' is used outside its loop", expr.name),
+                  "declare the counter in its `for`, and use another variable outside");
   if (!scalar->written) return expr;
   model_.buffers[expr.name] = {Buffer::Kind::Scalar, expr.type};
   return load(expr.name, expr.type, {});

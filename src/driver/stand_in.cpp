@@ -57,6 +57,8 @@ size_t endOfFirstRule(const std::string& text) {
 StandIn::StandIn(const Translation& translation, const CompilerCall& call, const fs::path& folder)
     : schedules_(translation.schedules) {
   const MarkedSource& source = translation.source;
+  // The way to the project may hold characters that make or Ninja cannot read.
+  if (schedules_ && fs::path(source.path).is_relative()) schedules_ = fs::proximate(*schedules_);
   Rewriter rewriter = rewriterOf(translation);
   const std::vector<size_t> headers = rewriter.changedHeaders();
   const auto folderFor = [&](size_t header) { return folder / fmt::format("include{}", header); };

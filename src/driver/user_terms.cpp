@@ -31,13 +31,19 @@ std::string UserTerms::text(const Expr& expr) const { return toString(respelled(
 
 Expr UserTerms::respelled(const Expr& expr) const {
   if (expr.op == Op::Cast || expr.op == Op::Indirect) return respelled(expr[0]);
+  if (expr.op == Op::Add && expr[0] == indexOf(0)) return respelled(expr[1]);
+  // The model saves some values in variables of its own.
+  if (expr.op == Op::Load && expr.name.starts_with("lw_"))
+    for (const Statement& statement : model_.statements)
+      if (statement.target.name == expr.name) return respelled(statement.value);
   Expr result = expr;
   for (Expr& operand : result.operands) operand = respelled(operand);
   if (expr.op == Op::Load || expr.op == Op::Variable) result.name = name(expr.name);
-  // A local scalar has subscripts only in the model.
+  // A local variable has subscripts for its loops only in the model.
   const auto buffer = model_.buffers.find(expr.name);
-  if (buffer != model_.buffers.end() && buffer->second.kind == Buffer::Kind::Temporary)
-    result.operands.clear();
+  if (expr.op == Op::Load && buffer != model_.buffers.end() &&
+      buffer->second.kind == Buffer::Kind::Temporary)
+    result.operands.resize(buffer->second.extents.size());
   Substitution names;
   for (const auto& term : expr.index.terms) names[term.first] = Affine::of(name(term.first));
   result.index = expr.index.substitute(names);
@@ -71,9 +77,12 @@ void UserTerms::addArrayGuards(const Array& array, std::vector<std::string>& gua
       others.push_back(name(other.name));
   if (!model_.region.cells.empty())
     others.emplace_back("the variables that are read before the loops");
-  if (!others.empty())
-    guards.push_back(
-        fmt::format("{} does not overlap {}", name(array.name), fmt::join(others, ", ")));
+  if (others.empty()) return;
+  guards.push_back(
+      fmt::format("{} does not overlap {}", name(array.name), fmt::join(others, ", ")));
+  for (const auto& [output, input] : model_.twins)
+    if (output == array.name)
+      guards.back() += fmt::format("; it may be the very same as {}", name(input));
 }
 
 std::string listed(const std::vector<std::string>& words) {

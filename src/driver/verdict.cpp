@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/dependences.h"
+#include "analysis/subscripts.h"
 #include "plan/band.h"
 #include "schedule/crossing.h"
 
@@ -20,10 +22,10 @@ void addOnce(std::vector<T>& list, T item) {
 
 bool isVector(const Node* loop) { return loop->mapping == Mapping::Vector; }
 
-/// A vector statement loads for all lanes, then stores; then the next statement runs.
-bool holdsAcrossLanes(const Dependence& dependence) {
-  return dependence.source < dependence.sink ||
-         (dependence.source == dependence.sink && dependence.kind == Kind::Anti);
+/// Whether the accesses may never meet, for all that is known of them.
+bool isDoubtful(const Dependence& dependence) {
+  return isIndirect(dependence.sourceAccess) || isIndirect(dependence.sinkAccess) ||
+         dependence.sourceAccess.name != dependence.sinkAccess.name;
 }
 
 /// What the loops around one statement do to it.
@@ -181,7 +183,7 @@ class Obstacles {
       return Obstacle{"vectors",
                       fmt::format("an operation in loop {} has no vector form", counter)};
     for (const Band::Use& use : band.accesses)
-      if (!band.isLocal(use) && use.movesAlong(loops.back()->name) &&
+      if (!band.isLocal(use) && !isIndirect(use.expr) && use.movesAlong(loops.back()->name) &&
           !use.isContiguous(loops.back()->name))
         return Obstacle{
             "vectors", fmt::format("{} is not contiguous along {}", terms_.text(use.expr), counter),
@@ -210,23 +212,24 @@ class Obstacles {
                  const std::string& counter) const {
     const int sourceLine = model_.statements[dependence.source].line,
               sinkLine = model_.statements[dependence.sink].line;
+    for (const Limit& limit : model_.statements[dependence.sink].limits)
+      if (!limit.counts && limit.value.name == dependence.sinkAccess.name)
+        return {
+            lacking,
+            fmt::format("data decide at which iteration loop {} ends", terms_.name(limit.iterator)),
+            "find the number of iterations first, or run them all and put the test inside"};
     const std::string earlier = terms_.text(dependence.sourceAccess),
                       later = terms_.text(dependence.sinkAccess);
     const std::string verb = dependence.kind == Kind::Anti ? "read" : "write";
     return {lacking,
             fmt::format("line {} {} {}, which an earlier iteration of {} {}{}{}", sinkLine,
                         dependence.kind == Kind::Flow ? "reads" : "writes", later, counter,
-                        isIndirect(dependence) ? "may " + verb : verb + "s",
+                        isDoubtful(dependence) ? "may " + verb : verb + "s",
                         earlier != later                  ? " as " + earlier
                         : dependence.kind == Kind::Output ? " too"
                                                           : "",
                         sourceLine == sinkLine ? "" : fmt::format(" at line {}", sourceLine)),
             adviceOn(dependence, counter)};
-  }
-
-  static bool isIndirect(const Dependence& dependence) {
-    const auto isUnknown = [](const Expr& e) { return e.op == Op::Indirect; };
-    return anyOf(dependence.sourceAccess, isUnknown) || anyOf(dependence.sinkAccess, isUnknown);
   }
 
   std::string adviceOn(const Dependence& dependence, const std::string& counter) const {
@@ -237,7 +240,7 @@ class Obstacles {
     if (dependence.kind == Kind::Output && model_.fp == FpMode::Strict && isSum &&
         isFloat(sink.target.type) && std::ranges::count(sink.value.operands, sink.target) == 1)
       return "build with --fp=reorder, which lets the terms be regrouped";
-    if (isIndirect(dependence))
+    if (isDoubtful(dependence))
       return fmt::format(
           "if no two iterations meet at an element of {}, say so with `#pragma omp parallel for` "
           "on loop {}",

@@ -11,7 +11,8 @@ namespace {
 
 int64_t checked(bool overflowed, int64_t result) {
   if (overflowed || result == INT64_MIN)
-    throw Refusal(0, "a bound or subscript has a constant too large to analyse");
+    throw Refusal(0, "a bound or subscript has a constant too large to analyse",
+                  "move the constant into a variable, or into the pointer before the nest");
   return result;
 }
 

@@ -49,13 +49,18 @@ ReplayReferee::ReplayReferee(ReplaySetup setup, double allowanceSeconds)
   const Region& region = setup_.model->region;
   const Toolchain& toolchain = setup_.toolchain;
   writeFile(workers_.descriptor, serialise({region, toolchain}));
-  const std::optional<std::string> failure = buildLibrary(
+  auto build = std::async(
+      setup_.jobs > 1 ? std::launch::async : std::launch::deferred, buildLibrary,
       librarySource({printAsWritten(region, kKernelName, toolchain.fp)}, setup_.model.get()),
       toolchain.fp == FpMode::Strict ? withoutContraction(toolchain) : toolchain, asWritten_,
       secondsLeft(kLeastBuildSeconds));
+  candidates_[{}] = {.library = asWritten_, .confirmation = Trial()};
+  const double start = now();
+  if (setup_.jobs > 1) prepare({setup_.firstScript});
+  firstBuildSeconds_ = now() - start;
+  const std::optional<std::string> failure = build.get();
   if (pendingInterrupt()) return;
   if (failure) throw InputError("cannot build the loop as written: " + *failure);
-  candidates_[{}] = {.library = asWritten_, .confirmation = Trial()};
 
   timeOriginal(allowanceSeconds);
   makeSmallSamples();
@@ -85,9 +90,11 @@ std::optional<Capture> ReplayReferee::smallerCall(double work, uint64_t seed) {
   for (const uint64_t spared : {uint64_t{0}, kAll << 3, kAll << 2, kAll << 1}) {
     for (const double scale : {1.0, 0.7}) {
       const SampleJob job{
-          newPath("capture"), asWritten_,
-          shrinkSizes(*setup_.model, setup_.capture.slots, scale * exponent, spared),
-          std::max(4 * work, kSmallWork[0]), seed};
+          newPath("capture"),
+          asWritten_,
+          setup_.capture.path,
+          {shrinkSizes(*setup_.model, setup_.capture.slots, scale * exponent, spared),
+           indexSlotsOf(*setup_.model), std::max(4 * work, kSmallWork[0]), seed}};
       if (workers_.sample(job)) return readCapture(job.capture);
     }
   }

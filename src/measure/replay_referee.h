@@ -19,6 +19,7 @@ struct ReplaySetup {
   Capture capture;
   /// Throws ScriptError or Refusal if the script has no kernel in that mode.
   std::function<KernelSource(const Script&, FpMode)> printKernel;
+  Script firstScript;  ///< Is built beside the loop as written.
   std::vector<std::string> workerCommand;
   int threads = 1;
   int jobs = 1;
@@ -42,6 +43,7 @@ class ReplayReferee : public Referee {
   ReplayReferee(ReplaySetup setup, double allowanceSeconds);
 
   const OriginalTime& original() const { return original_; }
+  double firstBuildSeconds() const { return firstBuildSeconds_; }
 
   void prepare(const std::vector<Script>& scripts) override;
   Trial time(const Script& script, double limitSeconds) override;
@@ -84,6 +86,7 @@ class ReplayReferee : public Referee {
   Workers workers_;
   Path asWritten_;
   OriginalTime original_;
+  double firstBuildSeconds_ = 0;
   Sample captured_;
   std::vector<Sample> small_;
   std::map<Script, Candidate> candidates_;

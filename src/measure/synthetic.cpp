@@ -27,15 +27,17 @@ int64_t shrinkSize(int64_t size, const std::map<int64_t, int64_t>& shrunk, doubl
   return std::min(size, std::max(power, previousShrunk + 1) | 1);
 }
 
-/// Only tables of row pointers are real memory, since a survey reads nothing else. Everything else
-/// lies far apart, above all real addresses.
+/// Only tables of row pointers and kept arrays are real memory, since a survey reads nothing else.
+/// Everything else lies far apart, above all real addresses.
 class Layout {
  public:
-  Layout(const Region& region, Capture& capture) : capture_(capture) {
+  Layout(const Region& region, Capture& capture, const std::set<size_t>& kept)
+      : capture_(capture), kept_(kept) {
     for (size_t slot = region.arraySlot(0); slot < region.slotCount(); ++slot)
-      capture.slots[slot].i = (int64_t{1} << 58) + (static_cast<int64_t>(slot) << 42);
+      if (!kept.contains(slot))
+        capture.slots[slot].i = (int64_t{1} << 58) + (static_cast<int64_t>(slot) << 42);
     for (size_t i = 0; i < region.arrays.size(); ++i) {
-      if (!region.arrays[i].rowPointers) continue;
+      if (!region.arrays[i].rowPointers || kept.contains(region.arraySlot(i))) continue;
       Value& base = capture.slots[region.arraySlot(i)];
       std::vector<Value>& table = tables_[region.arraySlot(i)];
       for (int64_t row = 0; row < kRows; ++row) table.push_back({.i = base.i + (row << 24)});
@@ -43,11 +45,11 @@ class Layout {
     }
   }
 
-  bool isTable(const lw_range& range) const {
-    return range.row == LW_WHOLE && tables_.contains(range.slot);
+  bool isReal(const lw_range& range) const {
+    return kept_.contains(range.slot) || (range.row == LW_WHOLE && tables_.contains(range.slot));
   }
 
-  std::string tableBytes(const lw_range& range) const {
+  std::string realBytes(const lw_range& range) const {
     const Value& base = capture_.slots[range.slot];
     return {static_cast<const char*>(base.p) + static_cast<int64_t>(range.begin - base.i),
             range.end - range.begin};
@@ -57,7 +59,7 @@ class Layout {
   void pushToPageEdges(bool atEnd) {
     std::map<Value*, uint64_t> edges;
     for (const lw_range& range : capture_.ranges) {
-      if (isTable(range)) continue;
+      if (isReal(range)) continue;
       Value* origin = range.row == LW_WHOLE ? &capture_.slots[range.slot]
                                             : &tables_.at(range.slot).at(kRows / 2 + range.row);
       uint64_t& edge = edges.try_emplace(origin, range.begin).first->second;
@@ -70,6 +72,7 @@ class Layout {
   static constexpr int64_t kRows = 1 << 16;
 
   Capture& capture_;
+  const std::set<size_t>& kept_;
   std::map<size_t, std::vector<Value>> tables_;
 };
 
@@ -110,11 +113,26 @@ std::vector<Value> shrinkSizes(const Model& model, std::vector<Value> slots, dou
   return slots;
 }
 
-bool synthesiseCapture(const Region& region, const std::vector<Value>& slots, const Survey& survey,
-                       double maxWork, uint64_t seed, const std::filesystem::path& path) {
+std::set<size_t> indexSlotsOf(const Model& model) {
+  const Region& region = model.region;
+  std::set<size_t> slots;
+  const auto addArraysIn = [&](const Expr& expr) {
+    for (const Expr& load : loadsOf(expr))
+      if (const Array* array = findArray(region, load.name))
+        slots.insert(region.arraySlot(array - region.arrays.data()));
+  };
+  for (Scan scan : model.scans) forEachPart(scan, addArraysIn);
+  for (const Statement& statement : model.statements)
+    for (const Limit& limit : statement.limits) addArraysIn(limit.value);
+  return slots;
+}
+
+bool synthesiseCapture(const Region& region, const SampleRequest& request, const Survey& survey,
+                       const std::filesystem::path& path) {
+  const auto& [slots, kept, maxWork, seed] = request;
   const bool odd = seed % 2 == 1;
   Capture capture{.path = path, .slots = slots};
-  Layout layout(region, capture);
+  Layout layout(region, capture, kept);
   if (!survey(capture) || capture.work < 1 || capture.work > maxWork) return false;
   layout.pushToPageEdges(!odd);
   if (!survey(capture)) return false;
@@ -132,9 +150,8 @@ bool synthesiseCapture(const Region& region, const std::vector<Value>& slots, co
     if (total > kMaxBytes) return false;
     const Type type = region.arrays.at(rest.slot - region.arraySlot(0)).element;
     capture.pieces.push_back({rest.begin, rest.end});
-    bytes.push_back(layout.isTable(rest)
-                        ? layout.tableBytes(rest)
-                        : randomElements(type, rest.end - rest.begin, odd, random));
+    bytes.push_back(layout.isReal(rest) ? layout.realBytes(rest)
+                                        : randomElements(type, rest.end - rest.begin, odd, random));
   }
   writeCapture(capture, bytes);
   return true;

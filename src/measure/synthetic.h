@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "measure/capture.h"
@@ -19,10 +20,21 @@ std::vector<Value> shrinkSizes(const Model& model, std::vector<Value> slots, dou
 /// Sets a capture's work and ranges from its slots, or returns false.
 using Survey = std::function<bool(Capture&)>;
 
-/// Writes the capture of a call with these scalars, unless the survey fails or finds no work or too
-/// much. With an even seed, values are positive and arrays end at the end of a page; with an odd
-/// one, values have both signs and arrays start at the start of one.
-bool synthesiseCapture(const Region& region, const std::vector<Value>& slots, const Survey& survey,
-                       double maxWork, uint64_t seed, const std::filesystem::path& path);
+/// The slots of the arrays whose values decide where a call reaches. Made-up indices would break
+/// what the program sees to, such as that they ascend or never repeat.
+std::set<size_t> indexSlotsOf(const Model& model);
+
+struct SampleRequest {
+  std::vector<Value> slots;  ///< Of these, the scalars and the `kept` ones count.
+  std::set<size_t> kept;     ///< Arrays that lie in this process, and keep their values.
+  double maxWork = 0;
+  /// If it is even, values are positive and arrays end at the end of a page; if odd, values have
+  /// both signs and arrays start at the start of one.
+  uint64_t seed = 0;
+};
+
+/// Writes the capture of such a call, unless the survey fails or finds no work or too much.
+bool synthesiseCapture(const Region& region, const SampleRequest& request, const Survey& survey,
+                       const std::filesystem::path& path);
 
 }  // namespace lw

@@ -11,10 +11,10 @@
 #include <optional>
 #include <sstream>
 
+#include "ir/interpreter.h"
 #include "ir/serialise.h"
 #include "measure/image.h"
 #include "measure/library.h"
-#include "measure/synthetic.h"
 #include "support/clock.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -58,16 +58,23 @@ ReplayJob toReplayJob(const Words& words) {
           std::stod(words.at(8))};
 }
 
+/// Ends in a pair for each slot: its value, and whether it is kept.
 Words toWords(const SampleJob& job) {
-  Words words = {job.capture, job.library, fmt::to_string(job.maxWork), fmt::to_string(job.seed)};
-  for (const Value& slot : job.slots) words.push_back(fmt::to_string(slot.i));
+  const auto& [slots, kept, maxWork, seed] = job.request;
+  Words words = {job.capture, job.library, job.original, fmt::to_string(maxWork),
+                 fmt::to_string(seed)};
+  for (size_t slot = 0; slot < slots.size(); ++slot)
+    words.insert(words.end(), {fmt::to_string(slots[slot].i), fmt::to_string(kept.contains(slot))});
   return words;
 }
 
 SampleJob toSampleJob(const Words& words) {
-  SampleJob job{words.at(0), words.at(1), {}, std::stod(words.at(2)), std::stoul(words.at(3))};
-  for (size_t i = 4; i < words.size(); ++i) job.slots.push_back({.i = std::stol(words[i])});
-  return job;
+  SampleRequest request{.maxWork = std::stod(words.at(3)), .seed = std::stoul(words.at(4))};
+  for (size_t i = 5; i < words.size(); i += 2) {
+    if (words.at(i + 1) == "true") request.kept.insert(request.slots.size());
+    request.slots.push_back({.i = std::stol(words[i])});
+  }
+  return {words.at(0), words.at(1), words.at(2), request};
 }
 
 Outcome start(const Workers& workers, const char* kind, const Words& job, double timeoutSeconds) {
@@ -121,10 +128,18 @@ Trial replayHere(const Region& region, const ReplayJob& job) {
   return {match == Match::Inexact ? Verdict::Inexact : Verdict::Wrong, fastest, detail};
 }
 
-bool sampleHere(const Region& region, const SampleJob& job) {
+/// A smaller call that reads other indices than the captured one did may crash, and is no sample.
+bool sampleHere(const Region& region, SampleJob job) {
+  SampleRequest& request = job.request;
+  Capture original = readCapture(job.original);
+  std::erase_if(original.ranges,
+                [&](const lw_range& range) { return !request.kept.contains(range.slot); });
+  Image image(region, original);
+  for (const size_t slot : request.kept) request.slots[slot] = image.slots()[slot];
+
   const Library library(job.library);
   const Survey survey = [&](Capture& capture) { return library.survey(capture); };
-  return synthesiseCapture(region, job.slots, survey, job.maxWork, job.seed, job.capture);
+  return synthesiseCapture(region, request, survey, job.capture);
 }
 
 /// A crash is expected and needs no core file, and a worker must not outlive a tuner that is

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/interpreter.h"
+#include "measure/synthetic.h"
 #include "measure/trial.h"
 
 // Generated code runs only in workers: freshly executed processes, since it may crash or hang, and
@@ -30,10 +30,9 @@ struct ReplayJob {
 /// Makes up a call; see synthesiseCapture().
 struct SampleJob {
   std::filesystem::path capture;
-  std::filesystem::path library;  ///< With a survey.
-  std::vector<Value> slots;
-  double maxWork = 0;
-  uint64_t seed = 0;
+  std::filesystem::path library;   ///< With a survey.
+  std::filesystem::path original;  ///< The capture that holds the kept arrays.
+  SampleRequest request;
 };
 
 /// Starts workers for one region.

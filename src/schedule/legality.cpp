@@ -63,15 +63,11 @@ class Checker {
   void checkOrder(const Crossing& crossing) {
     const Dependence& dependence = *crossing.dependence;
     if (dependence.reorderable) return;
-    // A vector statement loads for all lanes, then stores; then the next statement runs.
-    const bool holdsAcrossLanes =
-        dependence.source < dependence.sink ||
-        (dependence.source == dependence.sink && dependence.kind == Dependence::Kind::Anti);
     for (size_t depth = 0; depth < crossing.loops.size(); ++depth) {
       const Node& loop = *crossing.loops[depth];
       const auto [forward, backward] = crossing.directions[depth];
       const bool isUnordered =
-          loop.isThreaded() || (loop.mapping == Mapping::Vector && !holdsAcrossLanes);
+          loop.isThreaded() || (loop.mapping == Mapping::Vector && !holdsAcrossLanes(dependence));
       if (backward || (forward && isUnordered)) return breaks(crossing);
     }
     if (crossing.tiedDepth == crossing.loops.size() && dependence.source > dependence.sink)

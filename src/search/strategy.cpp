@@ -142,7 +142,7 @@ class Search {
       ++tried_;
       problem_.onProgress(standing(incumbent()));
     }
-    secondsPerTrial_ = (before - left()) / std::max(tried_, 1);
+    secondsPerTrial_ = (problem_.builtForSeconds + before - left()) / std::max(tried_, 1);
     return true;
   }
 

@@ -23,6 +23,7 @@ struct SearchProblem {
   Proposal modelPick;
   std::optional<Script> existing;  ///< What the schedules file holds now.
   double originalSeconds = INFINITY;
+  double builtForSeconds = 0;  ///< What building the model's pick took, if that is done already.
   uint64_t seed = 1;
   int batch = 4;  ///< Scripts built between two spells of timing.
   /// Negative once the user has interrupted.

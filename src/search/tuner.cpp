@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/aliases.h"
 #include "codegen/kernel.h"
 #include "measure/replay_referee.h"
 #include "schedule/apply.h"
@@ -52,6 +53,9 @@ Task makeTask(const Descriptor& descriptor, const ObservedClass& seen,
                                std::max(region.hints.maxThreads.value_or(INT32_MAX), 1));
   Space space{normalise(region, toolchain.fp),
               {toolchain.target, threads, sizesOf(region, capture.slots)}};
+  if (!isReplayable(*space.form.schedule.model))
+    throw InputError(
+        "it cannot be told beforehand which elements a call reads, so none can be replayed");
   EntryKey key = keyFor(space.form.hash, toolchain, threads, seen.sizeClass);
   return {&descriptor,
           std::move(space),
@@ -138,11 +142,13 @@ std::optional<Entry> tune(const Task& task, const std::optional<Script>& existin
                           const TunerSettings& settings, Progress& progress) {
   const double deadline = now() + seconds;
   const auto& [region, toolchain] = *task.descriptor;
+  const Proposal modelPick = proposalAt(task.space, modelChoice(task.space));
   ReplayReferee referee(
       {.model = task.space.form.schedule.model,
        .toolchain = toolchain,
        .capture = task.capture,
        .printKernel = [&](const Script& script, FpMode fp) { return kernelOf(task, script, fp); },
+       .firstScript = modelPick.script,
        .workerCommand = settings.workerCommand,
        .threads = task.key.threads,
        .jobs = settings.jobs,
@@ -165,9 +171,10 @@ std::optional<Entry> tune(const Task& task, const std::optional<Script>& existin
   };
   const Standing result = search(
       {.resolve = resolve,
-       .modelPick = proposalAt(task.space, modelChoice(task.space)),
+       .modelPick = modelPick,
        .existing = existing,
        .originalSeconds = referee.original().seconds,
+       .builtForSeconds = referee.firstBuildSeconds(),
        .seed = settings.seed,
        .batch = std::clamp(settings.jobs, 4, 8),
        .secondsLeft = [&] { return pendingInterrupt() ? -1 : deadline - now(); },

@@ -68,6 +68,12 @@ def test_the_verdict_tells_what_a_script_does(work: Workspace) -> None:
             "new ones to a second array",
         ),
         (
+            "x[at[i]] = i;",
+            "",
+            "line 5 writes x[at[i]], which an earlier iteration of i may write too",
+            "#pragma omp parallel for",
+        ),
+        (
             "total += x[i];",
             "--fp=strict",
             "line 5 writes total, which an earlier iteration of i writes too",
@@ -99,6 +105,22 @@ def test_a_loop_with_threads_may_still_lack_vectors(work: Workspace) -> None:
     [obstacle] = nest["obstacles"]
     assert obstacle["lacking"] == "vectors"
     assert "reads a[i][j - 1], which an earlier iteration of j" in obstacle["reason"]
+
+
+def test_a_loop_that_data_end_is_told_of_in_those_words(work: Workspace) -> None:
+    [nest] = nests_of(work, "for (int i = 0; i < n && x[i] > 0; i++) x[i + 1] *= 2;")
+    assert nest["obstacles"][0]["reason"] == "data decide at which iteration loop i ends"
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("if (x[i] < 0) i++;", "step the counter only in the `for`"),
+    ],
+)
+def test_a_refusal_comes_with_advice(work: Workspace, body: str, advice: str) -> None:
+    assert advice in region_of(work, f"for (int i = 0; i < n; i++) {body}")["advice"]
+    assert f"  advice: {advice}" in work.tool("explain", "app.c").stdout
 
 
 def test_guards_use_the_sources_names(work: Workspace) -> None:

@@ -101,6 +101,8 @@ def test_the_build_command_runs_before_and_after(work: Workspace) -> None:
     assert work.read("log") == "built\nbuilt\n"
     assert "whole program: before" in done.stderr
     assert "did not change" not in done.stderr
+    (work.path / SCHEDULES).unlink()
+    work.tool(*BUILD)
     idle = work.tool("tune", "--budget", "1s", "--build", "true", "--", "./app")
     assert "the build did not change ./app" in idle.stderr
     assert "the build" in work.tool("tune", "--build", "exit 7", "--", "./app", status=7).stderr
@@ -208,3 +210,33 @@ def test_faulty_candidates_are_dropped_and_reported(
 
     work.tool("--frozen", "./cc", *BUILD[1:])
     assert work.profile("./app", "60")[0]["outcomes"]["no_script"] == 1
+
+
+# Spoils only the calls that are smaller than the program's own.
+EDGE_FAULT = "if (arg[0].i < 3000) return 1"
+
+
+def test_small_checks_of_a_sparse_product_use_its_own_indices(work: Workspace) -> None:
+    work.write(
+        "app.c",
+        """
+        void product(int n, const int *start, const int *column, const double *x, double *y) {
+        #pragma loopwright
+          for (int i = 0; i < n; i++)
+            for (int k = start[i]; k < start[i + 1]; k++) y[i] += x[column[k]];
+        }
+        enum { N = 3000, ROW = 20 };
+        int start[N + 1], column[N * ROW];
+        double x[N], y[N];
+        int main(void) {
+          for (int i = 0; i < N; i++) start[i + 1] = start[i] + 1 + i % ROW, x[i] = i % 9;
+          for (int k = 0; k < N * ROW; k++) column[k] = k * 7 % N;
+          product(N, start, column, x, y);
+        }
+        """,
+    )
+    work.write("cc", SABOTEUR).chmod(0o755)
+    work.tool("./cc", *BUILD[1:])
+    command = ["tune", "--budget", "0s", "--threads", "2", "--", "./app"]
+    assert "on made-up data" in work.tool(*command, env={"FAULT": EDGE_FAULT}).stderr
+    assert " 0 dropped" in work.tool(*command, env={"FAULT": ""}).stderr

@@ -66,7 +66,8 @@ class Replay : public testing::Test {
     const std::vector<Value> slots(model_->region.slotCount(), {.i = n});
     const std::filesystem::path path = folder_.path() / "capture";
     EXPECT_TRUE(synthesiseCapture(
-        model_->region, slots, [&](Capture& call) { return survey.survey(call); }, 1e12, 0, path));
+        model_->region, {.slots = slots, .maxWork = 1e12},
+        [&](Capture& call) { return survey.survey(call); }, path));
     return readCapture(path);
   }
 
