@@ -24,6 +24,10 @@ int runExplain(const Options& options, const std::string& file, const Words& fla
 int runEmit(const Options& options, const std::string& file, const std::string& output,
             const Words& flags);
 
+/// `loopwright scan -p BUILD FILES...` or `loopwright scan FILES... -- FLAGS`
+int runScan(const Options& options, const std::optional<std::filesystem::path>& build,
+            const Words& files, const Words& flags, bool asJson);
+
 /// `loopwright profile -- COMMAND`
 int runProfile(const Options& options, const std::optional<std::filesystem::path>& jsonPath,
                const Words& command);

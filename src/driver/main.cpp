@@ -16,6 +16,7 @@ constexpr const char* kUsage = R"(Makes marked C loop nests fast, and keeps thei
   loopwright [options] COMPILER ARGS...            build, as in `loopwright gcc -O3 app.c`
   loopwright explain [--json] FILE [-- FLAGS]
   loopwright emit FILE -o OUT [-- FLAGS]
+  loopwright scan [--json] [-p BUILD_DIR] [FILE...] [-- FLAGS]
   loopwright profile [--json FILE] -- COMMAND...
   loopwright tune [options] -- COMMAND...
   loopwright tune [options] FILE.c [-- ARGS...]
@@ -116,6 +117,12 @@ class CommandLine {
         ->required();
     emit->add_option("-o,--output", output_, "The file to write, or -")->required();
 
+    CLI::App* scan = addCommand("scan", "Rank the unmarked loops that are worth marking");
+    scan->add_option("FILE", files_,
+                     "C or C++ sources; without -p, the compiler's flags follow --");
+    scan->add_option("-p", file_, "The folder of compile_commands.json")->type_name("BUILD_DIR");
+    scan->add_flag("--json", asJson_, "Print JSON");
+
     addCommand("profile", "Run the command after --, and report each region's time and sizes")
         ->add_option("--json", output_, "Write the report to this file too");
 
@@ -142,6 +149,7 @@ class CommandLine {
   int dispatch(const Words& rest) const {
     if (app_.got_subcommand("explain")) return runExplain(options_, *file_, rest, asJson_);
     if (app_.got_subcommand("emit")) return runEmit(options_, *file_, *output_, rest);
+    if (app_.got_subcommand("scan")) return runScan(options_, file_, files_, rest, asJson_);
     if (app_.got_subcommand("profile")) return runProfile(options_, output_, rest);
     if (app_.got_subcommand("tune")) return runTune(options_, file_, rest);
     if (rest.empty()) throw UsageError("expected a compiler or a command");
@@ -154,7 +162,7 @@ class CommandLine {
   CLI::App app_;
   Options options_;
   std::optional<std::string> file_, output_;
-  Words adopted_;
+  Words files_, adopted_;
   bool asJson_ = false;
 };
 

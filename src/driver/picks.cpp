@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "plan/space.h"
+#include "ir/uses.h"
 #include "schedule/apply.h"
 #include "search/cost_model.h"
 
@@ -16,11 +16,6 @@ namespace fs = std::filesystem;
 /// Not the build machine's count, so that builds are reproducible.
 constexpr int kNominalThreads = 8;
 
-Conditions conditionsFor(const Options& options, const Toolchain& toolchain, const Hints& hints) {
-  const int threads = toolchain.openmp ? options.threads.value_or(kNominalThreads) : 1;
-  return {toolchain.target, std::min(threads, hints.maxThreads.value_or(threads)), hints.sizes};
-}
-
 PickedScript fromPoint(Point point, std::string origin) {
   PickedScript picked{.script = std::move(point.script), .origin = std::move(origin)};
   if (!picked.script.empty()) picked.variant.schedule = std::move(point.schedule);
@@ -29,16 +24,17 @@ PickedScript fromPoint(Point point, std::string origin) {
 
 /// Whether the loops as written use threads, and the schedule does not.
 bool losesThreads(const Schedule& schedule) {
-  bool forks = false, isThreaded = false;
-  forEach(schedule.model->region.body, [&](const Stmt& stmt) {
-    const auto* loop = std::get_if<For>(&stmt.node);
-    forks |= loop && loop->sharing && loop->sharing->forks;
-  });
+  bool isThreaded = false;
   forEachLoop(schedule, [&](const Path& path) { isThreaded |= path.back()->isThreaded(); });
-  return forks && !isThreaded;
+  return forks(schedule.model->region.body) && !isThreaded;
 }
 
 }  // namespace
+
+Conditions conditionsFor(const Options& options, const Toolchain& toolchain, const Hints& hints) {
+  const int threads = toolchain.openmp ? options.threads.value_or(kNominalThreads) : 1;
+  return {toolchain.target, std::min(threads, hints.maxThreads.value_or(threads)), hints.sizes};
+}
 
 Picker::Picker(const Options& options, const Toolchain& toolchain, const fs::path& source)
     : options_(options), toolchain_(toolchain) {

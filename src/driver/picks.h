@@ -7,7 +7,7 @@
 
 #include "codegen/dispatch.h"
 #include "driver/options.h"
-#include "plan/normal_form.h"
+#include "plan/space.h"
 #include "store/schedules_file.h"
 
 namespace lw {
@@ -18,6 +18,9 @@ struct PickedScript {
   Variant variant;
   std::string origin;  ///< For people, such as "the cost model" or "loopwright.schedules:12".
 };
+
+/// What a build plans a region for.
+Conditions conditionsFor(const Options& options, const Toolchain& toolchain, const Hints& hints);
 
 /// Chooses the scripts for the regions of one source file, as --pick and --frozen say.
 class Picker {

@@ -272,7 +272,8 @@ std::vector<NestVerdict> verdictsOn(const Schedule& schedule, const Schedule& no
     if (!isInnermost(*path.back())) return;
     const std::vector<size_t> statements = statementsIn(*path.back());
     NestVerdict verdict{.done = Achievements(schedule, path, terms).list(toolchain.target)};
-    verdict.obstacles = obstacles.toWhatLacks(path, toolchain.openmp);
+    verdict.obstacles = obstacles.toWhatLacks(
+        path, toolchain.openmp && schedule.model->region.hints.maxThreads != 1);
 
     // Neighbours that fare alike are told of together.
     if (verdicts.empty() || verdicts.back().done != verdict.done ||

@@ -93,6 +93,15 @@ bool storesTo(const Block& block, const std::string& name) {
   return found;
 }
 
+bool forks(const Block& block) {
+  bool found = false;
+  forEach(block, [&](const Stmt& stmt) {
+    const auto* loop = std::get_if<For>(&stmt.node);
+    found |= loop && loop->sharing && loop->sharing->forks;
+  });
+  return found;
+}
+
 bool isOnlyReduced(const Block& block, const std::string& name, const std::string& symbol) {
   return std::ranges::all_of(block,
                              [&](const Stmt& stmt) { return isOnlyReduced(stmt, name, symbol); });

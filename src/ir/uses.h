@@ -15,6 +15,9 @@ const Expr& uncast(const Expr& expr);
 /// Whether the block assigns to it, or counts a loop with it.
 bool storesTo(const Block& block, const std::string& name);
 
+/// Whether a loop in the block starts threads of its own.
+bool forks(const Block& block);
+
 /// Whether all that the block does with it is to combine terms into it with one of OpenMP's
 /// reduction operators.
 bool isOnlyReduced(const Block& block, const std::string& name, const std::string& symbol);

@@ -188,7 +188,7 @@ class RegionFinder {
       region.line = region.bound.region.line = directives[0]->line;
     } else if (adoptsAll_ && !isa<clang::DoStmt>(loop)) {
       MarkedRegion& region = add(Origin::Function, loop->getBeginLoc(), first, {loop});
-      if (!region.refusal && isTiny(region.bound.region))
+      if (!region.refusal && !adoption_.everyLoop && isTiny(region.bound.region))
         region.refusal = Refusal(0, "its loops are too short to gain");
     }
   }
