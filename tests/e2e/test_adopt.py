@@ -177,6 +177,32 @@ def test_each_instantiation_has_its_own_kernel(work: Workspace, cc: str) -> None
     assert [function for function, _ in optimised(work)] == ["main"] * 5 + ["scale"] * 6
 
 
+def test_gccs_pointers_to_variable_length_arrays_in_cxx(work: Workspace) -> None:
+    work.write(
+        "app.cpp",
+        """
+        void fill(void *memory, int n) {
+          int (*a)[n] = (int (*)[n])memory;
+        #pragma omp for
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++) a[i][j] = i - j;
+        #pragma omp for
+          for (int i = 0; i < n; i++) {
+            int (*b)[n] = (int (*)[n])memory;
+            b[i][0] += 1;
+          }
+        }
+        int main() { static int a[30][30]; fill(a, 30); return a[29][0]; }
+        """,
+    )
+    work.tool("--adopt=openmp", "--pick=random:1", "g++", "-fopenmp", "app.cpp", "-o", "app")
+    work.run("./app", status=30)
+    assert [r["status"] for r in explained(work, "--adopt=openmp", "app.cpp")] == [
+        "optimised",
+        "refused",
+    ]
+
+
 def test_a_lambda_in_a_pack_expansion_is_left_alone(work: Workspace) -> None:
     work.write(
         "app.cpp",

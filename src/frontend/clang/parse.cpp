@@ -2,6 +2,8 @@
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DeclBase.h>
+#include <clang/AST/Type.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/Utils.h>
@@ -11,6 +13,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <bit>
 #include <filesystem>
 
 #include "frontend/clang/predefined.h"
@@ -21,13 +24,24 @@
 namespace lw {
 namespace {
 
+/// g++ accepts `double (*p)[n] = (double (*)[n])q`, where Clang sees two different types. The
+/// variable is usable all the same, and lowering refuses its initialiser.
+bool isArrayShapeMismatch(const clang::Diagnostic& diagnostic) {
+  constexpr unsigned kEntity = 0, kType = 1, kVariable = 0;
+  return diagnostic.getID() == clang::diag::err_init_conversion_failed &&
+         diagnostic.getRawArg(kEntity) == kVariable &&
+         clang::QualType::getFromOpaquePtr(std::bit_cast<void*>(diagnostic.getRawArg(kType)))
+             ->isVariablyModifiedType();
+}
+
 /// Keeps the first error and prints nothing: the user's compiler will have its own say.
 struct FirstError : clang::DiagnosticConsumer {
   std::optional<MarkerFault> error;
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override {
-    if (error || level < clang::DiagnosticsEngine::Error) return;
+    if (error || level < clang::DiagnosticsEngine::Error || isArrayShapeMismatch(diagnostic))
+      return;
     llvm::SmallString<128> message;
     diagnostic.FormatDiagnostic(message);
     error = {diagnostic.getLocation(), message.str().str()};
@@ -58,6 +72,7 @@ std::vector<std::string> argumentsFor(const std::string& path, const Dialect& di
       CLANG_RESOURCES,
       "-Wno-everything",
       "-fno-spell-checking",
+      "-ferror-limit=0",
       "-D__malloc__(...)=__malloc__",  // gcc's omp.h gives this attribute arguments.
   };
   arguments.insert(arguments.end(), dialect.flags.begin(), dialect.flags.end());
