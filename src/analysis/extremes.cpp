@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "analysis/sets.h"
+#include "analysis/subscripts.h"
 
 namespace lw {
 namespace {
@@ -81,23 +82,39 @@ bool isNeverMinusZero(const Model& model, const Expr& term) {
   });
 }
 
-bool isAssertedReduction(const Model& model, const std::string& name) {
-  bool found = false;
-  forEach(model.region.body, [&](const Stmt& stmt) {
-    const auto* loop = std::get_if<For>(&stmt.node);
-    found =
-        found || (loop && loop->sharing && std::ranges::count(loop->sharing->reductions, name) > 0);
+/// How far a zero's sign in the buffer `name` reaches.
+enum class Reach { Nowhere, SignOfZero, Value };
+
+Reach reachIn(const Expr& expr, const std::string& name) {
+  if (expr.op == Op::Load && expr.name == name) return Reach::SignOfZero;
+  Reach reach = Reach::Nowhere;
+  for (const Expr& operand : expr.operands) reach = std::max(reach, reachIn(operand, name));
+  if (reach != Reach::SignOfZero) return reach;
+  if (!isFloat(expr.type)) return Reach::Nowhere;
+  if (expr.op == Op::Divide && reachIn(expr[1], name) != Reach::Nowhere) return Reach::Value;
+  if (expr.op != Op::Call) return reach;
+  const bool isEven = expr.name == "exp" || expr.name == "expf" || expr.name.starts_with("fabs");
+  return isEven ? Reach::Nowhere : Reach::Value;
+}
+
+/// Whether nothing can tell which zero the buffer holds, as in `exp(x - greatest)`.
+bool hidesSignOfZero(const Model& model, const std::string& name) {
+  const Scalar* scalar = findScalar(model.region, name);
+  if (model.buffers.at(name).kind != Buffer::Kind::Temporary || (scalar && scalar->liveOut))
+    return false;
+  return std::ranges::all_of(model.statements, [&](const Statement& s) {
+    const Reach allowed = s.target.name == name ? Reach::SignOfZero : Reach::Nowhere;
+    return reachIn(s.value, name) <= allowed && reachIn(s.target, name) <= allowed &&
+           (!s.guard || reachIn(*s.guard, name) != Reach::Value);
   });
-  return found;
 }
 
 /// Whether storing the target's own value back can do no harm.
 bool isStoredAnyway(const Model& model, const Statement& statement) {
   if (model.buffers.at(statement.target.name).kind != Buffer::Kind::Array) return true;
   return std::ranges::any_of(model.statements, [&](const Statement& other) {
-    return other.target == statement.target && !other.guard &&
-           std::ranges::count(other.target.operands, Op::Indirect, &Expr::op) == 0 &&
-           other.loops.size() <= statement.loops.size() &&
+    return other.target == statement.target && !other.guard && !isIndirect(other.target) &&
+           other.limits.empty() && other.loops.size() <= statement.loops.size() &&
            std::equal(other.loops.begin(), other.loops.end(), statement.loops.begin()) &&
            std::ranges::all_of(
                other.domain, [&](const Affine& bound) { return implies(statement.domain, bound); });
@@ -117,11 +134,19 @@ Expr smallestOf(Type type) {
   return integer(isUnsigned(type) ? 0 : -largestOf(type).bits - 1, type);
 }
 
+bool isAssertedReduction(const Model& model, const Statement& statement) {
+  return std::ranges::any_of(statement.loops, [&](int loop) {
+    const auto shared = model.sharedLoops.find(loop);
+    return shared != model.sharedLoops.end() &&
+           std::ranges::count(shared->second.reductions, statement.target.name) > 0;
+  });
+}
+
 std::optional<Expr> asMinOrMax(const Expr& select) { return readChoice(select, false); }
 
 bool findExtreme(const Model& model, Statement& statement) {
   const Expr& target = statement.target;
-  const bool isAsserted = isAssertedReduction(model, target.name);
+  const bool isAsserted = isAssertedReduction(model, statement);
   const bool loosely = !isFloat(target.type) || model.fp == FpMode::Fast || isAsserted;
   std::optional<Expr> guard = statement.guard;
   Expr value = statement.value;
@@ -146,10 +171,11 @@ bool findExtreme(const Model& model, Statement& statement) {
              other.value.name != update->name;
     };
     if (std::ranges::any_of(model.statements, isRival)) return false;
-    // Under -ffast-math there is no NaN to start from.
+    // With no NaN to mind, one instruction does.
     if (model.fp == FpMode::Fast)
       update = make(update->name.starts_with("fmin") ? Op::Min : Op::Max, update->operands);
-  } else if (!loosely && !isNeverMinusZero(model, (*update)[1])) {
+  } else if (!loosely && !isNeverMinusZero(model, (*update)[1]) &&
+             !hidesSignOfZero(model, target.name)) {
     return false;
   }
   statement.guard = std::move(guard);

@@ -55,6 +55,16 @@ void findReduction(const Model& model, Statement& statement) {
   statement.reduction = op;
 }
 
+/// Under -ffinite-math-only a compiler may make anything of an infinity or a NaN, and the largest
+/// number with that sign does as well.
+Expr orIfFiniteOnly(const Expr& identity, int sign) {
+  if (!isFloat(identity.type)) return identity;
+  const double largest = identity.type == Type::F32 ? std::numeric_limits<float>::max()
+                                                    : std::numeric_limits<double>::max();
+  return make(Op::Select, {variable("__FINITE_MATH_ONLY__", Type::I64),
+                           real(sign * largest, identity.type), identity});
+}
+
 }  // namespace
 
 void findReductions(Model& model) {
@@ -79,9 +89,11 @@ std::vector<Expr> operandsOfChain(const Expr& expr, Op op) {
 Expr identityOf(const Expr& update) {
   const Type type = update.type;
   switch (update.op) {
-    case Op::Min: return largestOf(type);
-    case Op::Max: return smallestOf(type);
-    case Op::Call: return real(std::numeric_limits<double>::quiet_NaN(), type);
+    case Op::Min: return orIfFiniteOnly(largestOf(type), 1);
+    case Op::Max: return orIfFiniteOnly(smallestOf(type), -1);
+    case Op::Call:
+      return orIfFiniteOnly(real(std::numeric_limits<double>::quiet_NaN(), type),
+                            update.name.starts_with("fmin") ? 1 : -1);
     case Op::BitAnd: return make(Op::Complement, {integer(0, type)});
     case Op::Multiply: return isFloat(type) ? real(1, type) : integer(1, type);
     default: return isFloat(type) ? real(-0.0, type) : integer(0, type);

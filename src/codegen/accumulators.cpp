@@ -4,6 +4,7 @@
 #include <span>
 
 #include "analysis/reductions.h"
+#include "analysis/subscripts.h"
 
 namespace lw {
 namespace {
@@ -39,6 +40,11 @@ Accumulators::Accumulators(Tile& tile) : tile_(tile) {
 bool Accumulators::areReductions() const {
   return std::ranges::all_of(accumulators_,
                              [](auto& a) { return a.action->reduction.has_value(); });
+}
+
+bool Accumulators::moveAlong(const Item& point) const {
+  return std::ranges::any_of(accumulators_,
+                             [&](auto& a) { return usesIndex(a.action->target, point.variable); });
 }
 
 const Expr* Accumulators::registerOf(const Action& action, size_t copy) const {
@@ -102,7 +108,7 @@ void Accumulators::load(const Constraints& context, bool allRun) {
 bool Accumulators::isWorthPrefetching(const Expr& element) const {
   const int64_t bytes = bytesOf(element.type);
   const int64_t offset = element.operands.back().index.constant * bytes;
-  return !tile_.program.storage.at(element.name).layout.rowPointers &&
+  return !isIndirect(element) && !tile_.program.storage.at(element.name).layout.rowPointers &&
          tile_.vector.isContiguous(element) && offset % kCacheLine < tile_.vector.lanes() * bytes;
 }
 

@@ -14,8 +14,10 @@ class Accumulators {
   explicit Accumulators(Tile& tile);
 
   bool isEmpty() const { return accumulators_.empty(); }
+  size_t count() const { return accumulators_.size(); }
   /// Whether each starts from an identity, and so needs nothing of its target until the end.
   bool areReductions() const;
+  bool moveAlong(const Item& point) const;
   /// Null if the action has none.
   const Expr* registerOf(const Action& action, size_t copy) const;
 

@@ -169,6 +169,13 @@ Ways waysToTestAny(Shape mask) {
   return ways;
 }
 
+Ways waysToMerge(Shape shape) {
+  if (shape.bytes() != 64 || !isFloat(shape.type)) return {};
+  return {{kAvx512 + kGcc,
+           cooked(shape, fmt::format("blendm{}_512_mask({}, {}, {})", packed(shape.type),
+                                     raw(shape, "b"), raw(shape, "a"), maskBits(shape, "m")))}};
+}
+
 Ways waysToLoadIf(Shape shape) {
   if (!isRegister(shape)) return {};
   Ways ways = maskedMoves(shape, [&](const std::string& name, const std::string& pointee) {

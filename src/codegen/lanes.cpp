@@ -101,10 +101,6 @@ Expr inLane(const Expr& expr, const Affine& lane) {
   });
 }
 
-bool hasAffineSubscripts(const Expr& load) {
-  return std::ranges::all_of(load.operands, [](const Expr& e) { return e.op == Op::Index; });
-}
-
 std::optional<int64_t> Address::stride() const {
   return offsets.irregular.empty() ? constantIn(offsets.step) : std::nullopt;
 }

@@ -19,8 +19,6 @@ Expr vectorRegister(std::string name, Type type);
 bool varies(const Expr& expr);
 /// What one lane computes.
 Expr inLane(const Expr& expr, const Affine& lane);
-/// Whether all the subscripts of a Load are Indexes.
-bool hasAffineSubscripts(const Expr& load);
 
 /// An I64 that is `start + lane * step`, plus each irregular `value * scale`.
 struct Progression {

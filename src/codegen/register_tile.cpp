@@ -10,8 +10,8 @@ namespace {
 
 constexpr int kMostGatheredRows = 12;
 constexpr int kShortLanes = 4;
-/// Of a tile that is written out a second time, with masks, for where it is partial.
-constexpr size_t kMostMaskedCopies = 16, kMostMaskedUpdates = 48;
+/// Each adds a copy of the body to the masked tile.
+constexpr size_t kMostMaskedAccumulators = 16;
 
 bool hasMaskedMoves(const Target& target) { return target.vectorBytes >= 32; }
 
@@ -32,7 +32,7 @@ class TileWriter {
     const Range& range = block_.carriers[0].range;
     const size_t braces = plain_.openGuard(range.guard);
     if (block_.whole.empty() && accumulators_.isEmpty())
-      writeTiles(tile_.text(range.first), tile_.text(range.last), inWholeTiles_, true);
+      writeWholeTiles(tile_.text(range.first), tile_.text(range.last));
     else
       writeInStretches(context);
     code_.close(braces);
@@ -50,20 +50,22 @@ class TileWriter {
   bool fillsPack() const { return tile_.program.storage.at(block_.actions[0]->target.name).isPack; }
 
   bool masksPartialTiles() const {
-    const size_t copies = tile_.copies.size();
-    if (!hasMaskedMoves(target_) || tile_.vector.lanes() == 1 || fillsPack()) return false;
-    return block_.edge.empty() &&
-           (copies == 1 ||
-            (copies <= kMostMaskedCopies && copies * block_.actions.size() <= kMostMaskedUpdates));
+    return hasMaskedMoves(target_) && tile_.vector.lanes() > 1 && !fillsPack();
+  }
+
+  /// Whether the masked tiles add their terms to the same registers as the whole ones.
+  bool sharesAccumulators() const {
+    return !block_.whole.empty() && masksPartialTiles() && block_.edge.empty() &&
+           accumulators_.areReductions() && accumulators_.count() <= kMostMaskedAccumulators;
   }
 
   void writeOnce(const Constraints& context) {
     if (plain_.openGuard(block_.whole) == 0) code_.open("");
-    writeTile(inWholeTiles_, true);
+    writeWholeTile();
     if (!block_.whole.empty()) {
       code_.otherwise();
       if (masksPartialTiles())
-        writeTile(conditionsIn(false), false);
+        writeMaskedTile();
       else
         writePartialTile(*block_.points[0], context);
     }
@@ -87,45 +89,50 @@ class TileWriter {
     const std::string hasWhole =
         "lw_from <= lw_to" + (fixed.empty() ? "" : " && " + conditionText(fixed));
 
-    // Masked tiles add their terms to the same registers.
-    const bool shares = hasTail && masksPartialTiles() && accumulators_.areReductions();
+    const bool shares = sharesAccumulators();
     if (shares) accumulators_.load(context, false);
     if (hasHead) {
       // The partial tiles are written once, for both ends.
       code_.line("int lw_ahead = {};", hasWhole);
       code_.open("for (long lw_start = lw_first;; lw_start = lw_to + 1, lw_ahead = 0)");
-      writePartialTiles("lw_start", "lw_ahead ? lw_from - 1 : lw_final", shares);
+      writePartialTiles("lw_start", "lw_ahead ? lw_from - 1 : lw_final");
       code_.line("if (!lw_ahead) break;");
     } else {
       code_.open("if ({})", hasWhole);
     }
     const bool allRun = std::ranges::all_of(inWholeTiles_, [](auto& c) { return c && c->empty(); });
     if (!shares) accumulators_.load(context, allRun);
-    writeTiles("lw_from", "lw_to", inWholeTiles_, true);
+    writeWholeTiles("lw_from", "lw_to");
     if (!shares) accumulators_.store(context, allRun);
     if (hasTail && !hasHead) {
       code_.otherwise();
       code_.line("lw_to = lw_first - 1;");
     }
     code_.close();
-    if (hasTail && !hasHead) writePartialTiles("lw_to + 1", "lw_final", shares);
+    if (hasTail && !hasHead) writePartialTiles("lw_to + 1", "lw_final");
     if (shares) accumulators_.store(context, false);
     code_.close();
   }
 
-  void writeTiles(const std::string& first, const std::string& last, const Conditions& conditions,
-                  bool accumulates, bool areWhole = true) {
-    const Item& outer = *block_.carriers[0].loop;
-    size_t braces = plain_.openLoop(outer.variable, first, last, areWhole ? outer.unrollFactor : 1);
+  size_t openCarriers(const std::string& first, const std::string& last, int unrollFactor) {
+    size_t braces = plain_.openLoop(block_.carriers[0].loop->variable, first, last, unrollFactor);
     for (const auto& [loop, range] : std::span(block_.carriers).subspan(1))
       braces += plain_.openLoop(*loop, range);
-    writeTile(conditions, accumulates);
+    return braces;
+  }
+
+  void writeWholeTiles(const std::string& first, const std::string& last) {
+    const size_t braces = openCarriers(first, last, block_.carriers[0].loop->unrollFactor);
+    writeWholeTile();
     code_.close(braces);
   }
 
-  void writePartialTiles(const std::string& first, const std::string& last, bool accumulates) {
-    if (masksPartialTiles())
-      return writeTiles(first, last, conditionsIn(false), accumulates, false);
+  void writePartialTiles(const std::string& first, const std::string& last) {
+    if (masksPartialTiles()) {
+      const size_t braces = openCarriers(first, last, 1);
+      writeMaskedTile();
+      return code_.close(braces);
+    }
     const auto& [loop, range] = block_.carriers[0];
     plain_.openLoop(loop->variable, first, last);
     for (const Item& child : loop->children) writePartialTile(child, range.known);
@@ -143,13 +150,10 @@ class TileWriter {
     plain_.write(item, context);
   }
 
-  /// A large tile leaves a large remainder, so single vectors take what they can of it: short ones,
-  /// unless the last can be masked.
+  /// A long vector loop leaves a long remainder, so short vectors take what they can of it.
   void writeRemainder(const Item& item, const Constraints& context) {
     if (item.mapping == Mapping::Vector) {
-      const int lanes = tile_.vector.lanes();
-      const bool masks = hasMaskedMoves(target_) && block_.edge.empty();
-      const Item loop = inShorterVectors(item, masks ? lanes : std::min(lanes, kShortLanes));
+      const Item loop = inShorterVectors(item, std::min(tile_.vector.lanes(), kShortLanes));
       if (const std::optional<TileBlock> block = blockAt(loop, context, tile_.program))
         TileWriter(*block, tile_.program, target_, plain_).write(context);
     } else if (const std::optional<Range> range = rangeOf(item, context)) {
@@ -170,11 +174,16 @@ class TileWriter {
            std::ranges::any_of(loadsOf(block_.actions[0]->value), isGathered);
   }
 
-  void writeTile(const Conditions& conditions, bool accumulates) {
+  void writeWholeTile() {
     if (const Action& copy = *block_.actions[0]; isWideGather())
       return plain_.write(nestOver(block_.points, {.target = copy.target, .value = copy.value}),
                           {});
-    writeTileBody(tile_, conditions, accumulates ? &accumulators_ : nullptr);
+    writeTileBody(tile_, inWholeTiles_, &accumulators_, false);
+  }
+
+  void writeMaskedTile() {
+    writeTileBody(tile_, conditionsIn(false), sharesAccumulators() ? &accumulators_ : nullptr,
+                  true);
   }
 
   Tile tile_;

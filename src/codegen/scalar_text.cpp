@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "analysis/subscripts.h"
-#include "codegen/lanes.h"
 #include "codegen/vector_helpers.h"
 
 namespace lw {

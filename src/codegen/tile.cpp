@@ -26,11 +26,11 @@ Tile::Tile(const TileBlock& block, const Program& program, const Target& target,
   // The copies of a body then differ only by constants, which halves the time to compile them.
   text.nameOffset = [this](const std::string& offset) { return code.nameFor(offset); };
   for (const Item* point : block.points) {
-    const bool isVector = point->mapping == Mapping::Vector && vector.lanes() > 1;
+    const int step = stepAlong(*point);
     std::vector<Substitution> more;
     for (Substitution copy : copies) {
-      for (int64_t offset = 0; offset < point->length; offset += isVector ? vector.lanes() : 1) {
-        copy[point->variable] = point->origin + offset + (isVector ? Affine::of(kLane) : 0);
+      for (int64_t offset = 0; offset < point->length; offset += step) {
+        copy[point->variable] = point->origin + offset + (step > 1 ? Affine::of(kLane) : 0);
         more.push_back(copy);
       }
     }
@@ -38,8 +38,12 @@ Tile::Tile(const TileBlock& block, const Program& program, const Target& target,
   }
 }
 
-Expr Tile::inCopy(const Expr& expr, size_t copy) const {
-  return substitute(withoutBounds(expr), copies[copy]);
+Expr Tile::placed(const Expr& expr, const Substitution& points) {
+  return substitute(withoutBounds(expr), points);
+}
+
+int Tile::stepAlong(const Item& point) const {
+  return point.mapping == Mapping::Vector ? vector.lanes() : 1;
 }
 
 }  // namespace lw

@@ -14,7 +14,10 @@ struct Tile {
        const PlainLoops& plain);
 
   /// An action's expression in one copy of the body.
-  Expr inCopy(const Expr& expr, size_t copy) const;
+  Expr inCopy(const Expr& expr, size_t copy) const { return placed(expr, copies[copy]); }
+  static Expr placed(const Expr& expr, const Substitution& points);
+  /// From one copy to the next.
+  int stepAlong(const Item& point) const;
 
   const TileBlock& block;
   const Program& program;

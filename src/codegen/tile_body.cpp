@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analysis/reductions.h"
+#include "analysis/subscripts.h"
 #include "ir/certain.h"
 
 namespace lw {
@@ -27,28 +28,53 @@ Expr withProductsJoinedInTurn(const Expr& sum) {
   return std::all_of(terms.begin() + 1, terms.end(), isProduct) ? chain(Op::Add, terms) : sum;
 }
 
+/// Opens a loop for each point along which no accumulator moves. Returns the points' values there.
+Substitution openRolledLoops(const Tile& tile, const Accumulators* accumulators) {
+  Substitution rolled;
+  for (const Item* point : tile.block.points) {
+    const int step = tile.stepAlong(*point);
+    if (step == point->length || (accumulators && accumulators->moveAlong(*point))) continue;
+    const std::string counter = fmt::format("lw_point{}", rolled.size());
+    tile.code.line("LW_PRAGMA(GCC unroll 1)");
+    tile.code.open("for (long {0} = 0; {0} < {1}; {0} += {2})", counter, point->length, step);
+    rolled[point->variable] = tile.copies[0].at(point->variable) + Affine::of(counter);
+  }
+  return rolled;
+}
+
+Update updateOf(const Action& action, const Constraints& conditions, const Substitution& points,
+                const Expr* held) {
+  Update update{{},
+                Tile::placed(action.target, points),
+                Tile::placed(action.value, points),
+                action.reduction.has_value()};
+  for (const Affine& constraint : substitute(conditions, points))
+    update.conditions.push_back(make(Op::GreaterEqual, {indexOf(constraint), indexOf(0)}));
+  if (action.guard) update.conditions.push_back(Tile::placed(*action.guard, points));
+  if (!held) return update;
+  for (Expr& condition : update.conditions) condition = replaced(condition, update.target, *held);
+  update.value = replaced(update.value, update.target, *held);
+  update.target = *held;
+  if (action.reduction == Op::Add) update.value = withProductsJoinedInTurn(update.value);
+  return update;
+}
+
 std::vector<Update> updatesOf(const Tile& tile, const Conditions& conditions,
-                              const Accumulators* accumulators) {
+                              const Accumulators* accumulators, const Substitution& rolled) {
   std::vector<Update> updates;
   for (size_t copy = 0; copy < tile.copies.size(); ++copy) {
+    const auto isFirstAlong = [&](const auto& point) {
+      return tile.copies[copy].at(point.first) == tile.copies[0].at(point.first);
+    };
+    if (!std::ranges::all_of(rolled, isFirstAlong)) continue;
+    Substitution points = rolled;
+    points.insert(tile.copies[copy].begin(), tile.copies[copy].end());
     for (size_t a = 0; a < conditions.size(); ++a) {
-      if (!conditions[a]) continue;
       const Action& action = *tile.block.actions[a];
-      Update update{{},
-                    tile.inCopy(action.target, copy),
-                    tile.inCopy(action.value, copy),
-                    action.reduction.has_value()};
-      for (const Affine& constraint : substitute(*conditions[a], tile.copies[copy]))
-        update.conditions.push_back(make(Op::GreaterEqual, {indexOf(constraint), indexOf(0)}));
-      if (action.guard) update.conditions.push_back(tile.inCopy(*action.guard, copy));
-      if (const Expr* held = accumulators ? accumulators->registerOf(action, copy) : nullptr) {
-        for (Expr& condition : update.conditions)
-          condition = replaced(condition, update.target, *held);
-        update.value = replaced(update.value, update.target, *held);
-        update.target = *held;
-        if (action.reduction == Op::Add) update.value = withProductsJoinedInTurn(update.value);
-      }
-      updates.push_back(std::move(update));
+      if (conditions[a])
+        updates.push_back(
+            updateOf(action, *conditions[a], points,
+                     accumulators ? accumulators->registerOf(action, copy) : nullptr));
     }
   }
   return updates;
@@ -77,7 +103,7 @@ std::set<std::string> localsOf(const Tile& tile) {
 }
 
 bool liesInside(const Expr& element, const Tile& tile) {
-  if (!hasAffineSubscripts(element)) return false;
+  if (isIndirect(element)) return false;
   const Storage& storage = tile.program.storage.at(element.name);
   Affine offset;
   for (size_t d = 0; d < element.operands.size(); ++d)
@@ -88,26 +114,32 @@ bool liesInside(const Expr& element, const Tile& tile) {
   });
 }
 
-Harmless harmlessIn(const std::vector<Update>& updates, const std::set<std::string>& locals,
-                    const Tile& tile) {
-  Harmless harmless;
-  const auto addLoad = [&](const Expr& e) {
-    if (e.op == Op::Load && hasAffineSubscripts(e)) harmless.loads.push_back(e);
+/// Those of the locals that no point of the tile can reach outside of.
+std::set<std::string> roomyAmong(std::set<std::string> locals, const Tile& tile) {
+  const auto check = [&](const Expr& e) {
+    for (size_t copy = 0; e.op == Op::Load && locals.contains(e.name) && copy < tile.copies.size();
+         ++copy)
+      if (!liesInside(tile.inCopy(e, copy), tile)) locals.erase(e.name);
   };
-  const auto addIfLocal = [&](const Expr& e) {
-    if (e.op != Op::Load || !locals.contains(e.name) || !liesInside(e, tile)) return;
-    harmless.loads.push_back(e);
-    harmless.stores.push_back(e);
+  for (const Action* action : tile.block.actions) {
+    forEach(action->target, check);
+    forEach(action->value, check);
+    if (action->guard) forEach(*action->guard, check);
+  }
+  return locals;
+}
+
+Harmless harmlessIn(const std::vector<Update>& updates, std::set<std::string> arrays) {
+  Harmless harmless{.arrays = std::move(arrays)};
+  const auto addLoad = [&](const Expr& e) {
+    if (e.op == Op::Load && !isIndirect(e)) harmless.loads.push_back(e);
   };
   for (const auto& [conditions, target, value, isReduction] : updates) {
     forEachCertain(conditions.empty() ? value : conditions[0], addLoad);
-    if (conditions.empty() && target.op == Op::Load && hasAffineSubscripts(target)) {
+    if (conditions.empty() && target.op == Op::Load && !isIndirect(target)) {
       harmless.loads.push_back(target);
       harmless.stores.push_back(target);
     }
-    for (const Expr& condition : conditions) forEach(condition, addIfLocal);
-    forEach(target, addIfLocal);
-    forEach(value, addIfLocal);
   }
   return harmless;
 }
@@ -120,17 +152,19 @@ bool changesOwnConditions(const Update& update) {
 
 }  // namespace
 
-void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators* accumulators) {
-  std::vector<Update> updates = updatesOf(tile, conditions, accumulators);
-  if (accumulators && conditions.size() == 1 && !accumulators->isEmpty() &&
-      accumulators->areReductions())
-    groupByConditions(updates);
+void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators* accumulators,
+                   bool rolled) {
   const std::set<std::string> locals = localsOf(tile);
   for (const std::string& name : locals) {
     const Storage& storage = tile.program.storage.at(name);
     tile.code.line("{} {}[{}] = {{0}};", cName(storage.element), name, storage.size.constant);
   }
-  tile.vector.restart(harmlessIn(updates, locals, tile));
+  const Substitution loops = rolled ? openRolledLoops(tile, accumulators) : Substitution();
+  std::vector<Update> updates = updatesOf(tile, conditions, accumulators, loops);
+  if (accumulators && conditions.size() == 1 && !accumulators->isEmpty() &&
+      accumulators->areReductions())
+    groupByConditions(updates);
+  tile.vector.restart(harmlessIn(updates, roomyAmong(locals, tile)));
   for (auto first = updates.begin(); first != updates.end();) {
     auto end = first + 1;
     while (end != updates.end() && end->conditions == first->conditions &&
@@ -142,6 +176,7 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
     });
     first = end;
   }
+  tile.code.close(loops.size());
 }
 
 }  // namespace lw

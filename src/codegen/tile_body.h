@@ -11,7 +11,9 @@ namespace lw {
 using Conditions = std::vector<std::optional<Constraints>>;
 
 /// Writes out each copy of each action, in a scope that has just been opened. Without
-/// `accumulators`, targets are updated where they lie.
-void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators* accumulators);
+/// `accumulators`, targets are updated where they lie. If `rolled`, the copies that need no
+/// registers of their own are left as loops, which are quicker to compile.
+void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators* accumulators,
+                   bool rolled);
 
 }  // namespace lw

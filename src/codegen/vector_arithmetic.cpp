@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/extremes.h"
 #include "codegen/vector_text.h"
 #include "ir/math.h"
 
@@ -96,13 +97,14 @@ Vector VectorText::division(const Expr& expr) {
       isFloat(expr.type) ? !varies(expr[1]) : expr[1].op == Op::Constant && expr[1].bits > 0;
   const Vector divisor = isPlain ? operandOf(expr[1]) : orWhenIdle(expr[1], 1);
   if (isPlain || expr.type != Type::I32) return values_.infix(dividend, symbolOf(expr.op), divisor);
-  // No processor divides vectors of integers, but a double holds enough of the quotient. Under
-  // -ffast-math the compiler may multiply by a reciprocal, which does not.
-  if (program_.fp == FpMode::Fast) return values_.infix(dividend, symbolOf(expr.op), divisor);
-  const Vector a = values_.named(varies(expr[0]) ? dividend : valueOf(expr[0]));
-  const Vector b = values_.named(divisor), wide = values_.convert(a, Type::F64);
+  // Few processors divide vectors of integers, but a double holds enough of the quotient. The half
+  // keeps it clear of whole numbers, in case the compiler multiplies by a reciprocal.
+  const Vector a = values_.named(varies(expr[0]) ? dividend : valueOf(expr[0])),
+               b = values_.named(divisor);
+  const Vector wide = values_.named(values_.convert(a, Type::F64));
+  const Vector nudged = values_.infix(wide, "+", withSignOf(valueOf(real(0.5, Type::F64)), wide));
   const Vector quotient =
-      values_.convert(values_.infix(wide, "/", values_.convert(b, Type::F64)), Type::I32);
+      values_.convert(values_.infix(nudged, "/", values_.convert(b, Type::F64)), Type::I32);
   return expr.op == Op::Divide ? quotient : values_.infix(a, "-", values_.infix(quotient, "*", b));
 }
 
@@ -132,23 +134,29 @@ Vector VectorText::mathCall(const Expr& expr) {
   return values_.named(values_.apply(function, expr.type, std::move(arguments)));
 }
 
+Vector VectorText::magnitudeOf(const Vector& x) {
+  const Type bits = Shape{x.type}.mask().type;
+  return values_.reinterpret(
+      values_.infix(values_.reinterpret(x, bits), "&", operandOf(largestOf(bits))), x.type);
+}
+
+Vector VectorText::withSignOf(const Vector& x, const Vector& y) {
+  const Type bits = Shape{x.type}.mask().type;
+  const Vector signs =
+      values_.infix(values_.reinterpret(y, bits), "&", operandOf(smallestOf(bits)));
+  return values_.reinterpret(values_.infix(values_.reinterpret(magnitudeOf(x), bits), "|", signs),
+                             x.type);
+}
+
 Vector VectorText::exactCall(const std::string& function, const Expr& expr) {
   const Type type = expr.type, bits = Shape{type}.mask().type;
   if (function == "sqrt") return values_.apply(function, type, {orWhenIdle(expr[0], 1)});
-  const Vector sign = values_.reinterpret(valueOf(real(-0.0, type)), bits);
-  const auto magnitudeOf = [&](const Vector& x) {
-    return values_.infix(values_.reinterpret(x, bits), "&", values_.prefix("~", sign));
-  };
-  const auto withSignOf = [&](const Vector& x, const Vector& y) {
-    const Vector signs = values_.infix(values_.reinterpret(y, bits), "&", sign);
-    return values_.reinterpret(values_.infix(magnitudeOf(x), "|", signs), type);
-  };
   const auto compare = [&](const Vector& x, std::string_view symbol, const Vector& y) {
     return values_.reinterpret(values_.infix(x, symbol, y), bits);
   };
 
   const Vector a = values_.named(valueOf(expr[0]));
-  if (function == "fabs") return values_.reinterpret(magnitudeOf(a), type);
+  if (function == "fabs") return magnitudeOf(a);
   if (function == "copysign") return withSignOf(a, valueOf(expr[1]));
   if (function == "fmin" || function == "fmax") {
     const Vector b = values_.named(valueOf(expr[1]));
@@ -156,7 +164,7 @@ Vector VectorText::exactCall(const std::string& function, const Expr& expr) {
   }
   if (function != "round") return values_.apply(function, type, {a});
   const Vector whole = values_.named(values_.apply("trunc", type, {a}));
-  const Vector rest = values_.reinterpret(magnitudeOf(values_.infix(a, "-", whole)), type);
+  const Vector rest = magnitudeOf(values_.infix(a, "-", whole));
   return values_.blend(compare(rest, ">=", valueOf(real(0.5, type))),
                        values_.infix(whole, "+", withSignOf(valueOf(real(1, type)), a)), whole);
 }

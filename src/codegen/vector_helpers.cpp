@@ -144,6 +144,11 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
                   {},
                   fmt::format("__extension__({{ const {} lw_x = x; {}; }})", cName(shape.type),
                               vectorOf(shape, [](int) { return "lw_x"; }))};
+  if (operation == "lanes")
+    return Helper{"", {}, vectorOf(shape, [](int lane) { return fmt::to_string(lane); })};
+  if (operation == "merge")
+    return Helper{"m, a, b", waysToMerge(shape),
+                  fmt::format("LW_BLEND({}, {}, m, a, b)", type, shape.mask().name())};
   if (operation == "low") return shuffle(shape, lanes / 2, [](int lane) { return lane; });
   if (operation == "high")
     return shuffle(shape, lanes / 2, [&](int lane) { return lanes / 2 + lane; });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/extremes.h"
+#include "analysis/subscripts.h"
 #include "codegen/plain_loops.h"
 #include "codegen/vector_text.h"
 #include "ir/certain.h"
@@ -34,7 +35,7 @@ bool VectorText::isContiguous(const Expr& load) const {
 }
 
 bool VectorText::isHarmless(const Expr& load) const {
-  return std::ranges::count(harmless_.loads, load) > 0;
+  return harmless_.arrays.contains(load.name) || std::ranges::count(harmless_.loads, load) > 0;
 }
 
 Vector VectorText::inMemory(const std::string& pointer, Type type) const {
@@ -69,7 +70,7 @@ Vector VectorText::loadedFrom(const Expr& load, const Address& address) {
   const auto& [start, step, irregular] = address.offsets;
   if (irregular.empty()) {
     // The length of a row is seldom 1, and a stride in a subscript often is, or 2.
-    if (hasAffineSubscripts(load)) return gather();
+    if (!isIndirect(load)) return gather();
     return either(scalar_.operand(step) + " == 1", type, apart(1),
                   [&] { return either(scalar_.operand(step) + " == 2", type, apart(2), gather); });
   }
@@ -127,7 +128,7 @@ Vector VectorText::strided(const std::string& pointer, Type type, int64_t stride
 }
 
 Vector VectorText::gathered(const Expr& load, const Address& address) {
-  if (!activity_.mask && hasAffineSubscripts(load)) return laneByLane(load);
+  if (!activity_.mask && !isIndirect(load)) return laneByLane(load);
   Vector offsets = valueOf(address.offsetsInLanes());
   const Shape shape{load.type,
                     std::min(values_.shapeOf(load.type).lanes, values_.shapeOf(offsets).lanes)};
@@ -183,11 +184,13 @@ void VectorText::assign(const Expr& target, const Expr& value, bool isReduction)
     store(target, value, isReduction);
   } else if (varies(target)) {
     const Vector old = valueOf(target), result = valueOf(value);
-    values_.assign(old, activity_.mask ? values_.blend(*activity_.mask, result, old) : result);
+    values_.assign(old, activity_.mask ? values_.merge(*activity_.mask, result, old) : result);
   } else {
     code_.line("{} = {};", target.name, scalar_(value));
   }
   values_.forget(target.name);
+  const auto storage = program_.storage.find(target.name);
+  if (storage != program_.storage.end() && !storage->second.isExclusive) values_.forgetAll();
 }
 
 void VectorText::store(const Expr& target, const Expr& value, bool isReduction) {
@@ -200,7 +203,7 @@ void VectorText::store(const Expr& target, const Expr& value, bool isReduction) 
     return storeSideBySide(target, address->origin, valueOf(value));
 
   const Expr element = withOperandsHeld(target);
-  if (isReduction && (!varies(target) || !hasAffineSubscripts(target))) {
+  if (isReduction && (!varies(target) || isIndirect(target))) {
     Expr update = value;
     update.operands = {element, heldIfVarying(value[1])};
     return forEachBusyLane(element, update);
@@ -211,7 +214,8 @@ void VectorText::store(const Expr& target, const Expr& value, bool isReduction) 
 void VectorText::storeSideBySide(const Expr& target, const Expr& origin, Vector value) {
   const std::string pointer = "&" + scalar_(origin);
   const Vector memory = inMemory(pointer, target.type);
-  const bool storesAll = !activity_.mask || std::ranges::count(harmless_.stores, target) > 0;
+  const bool storesAll = !activity_.mask || harmless_.arrays.contains(target.name) ||
+                         std::ranges::count(harmless_.stores, target) > 0;
   if (activity_.mask && storesAll) value = values_.blend(*activity_.mask, value, memory);
   if (value.parts.size() > 1 || !storesAll) value = values_.named(value);
   if (storesAll) return values_.assign(memory, value);

@@ -10,8 +10,8 @@
 namespace lw {
 namespace {
 
-/// Lanes times the largest step that affineMask() takes stay well below it.
-constexpr int64_t kFarOff = 1 << 30, kLargestStep = 1 << 20;
+/// In affineMask(), where the last lane must stay within the reach of lw_nearby().
+constexpr int64_t kLargestStep = 1 << 20;
 
 void addConjuncts(const Expr& condition, std::vector<Expr>& conjuncts) {
   if (condition.op != Op::And) return conjuncts.push_back(condition);
@@ -35,26 +35,33 @@ void VectorText::restart(Harmless harmless) {
 void VectorText::where(const std::vector<Expr>& conditions, const std::function<void()>& write) {
   std::vector<Expr> conjuncts;
   for (const Expr& condition : conditions) addConjuncts(condition, conjuncts);
-  std::ranges::stable_partition(conjuncts,
-                                [&](const Expr& e) { return !varies(e) && !needsBusyLane(e); });
   const Activity outside = activity_;
   const size_t outerBranches = std::exchange(branches_, 0);
+
+  // One branch tests what cannot trap. At an edge of the domain it asks the lane furthest inside.
+  std::vector<std::string> tests;
+  std::vector<Expr> edges, others;
   for (const Expr& condition : conjuncts) {
-    skipIfIdle(condition);
-    if (!varies(condition)) {
-      values_.openIf(scalar_(condition));
-      ++branches_;
-    } else if (condition.op == Op::GreaterEqual && comparesIndexes(condition)) {
-      // An edge of the domain: the lane that is furthest inside tells whether any is.
-      const bool rises = (condition[0].index - condition[1].index).coefficient(kLane) > 0;
-      values_.openIf(scalar_(inLane(condition, rises ? lanes() - 1 : 0)));
-      ++branches_;
-      const bool isFirst = !activity_.mask;
-      narrowTo(maskOf(condition));
-      activity_.isOccupied = isFirst;
+    if (condition.op == Op::GreaterEqual && comparesIndexes(condition)) {
+      const Affine margin = condition[0].index - condition[1].index;
+      const int lane = margin.coefficient(kLane) > 0 ? lanes() - 1 : 0;
+      tests.push_back(conditionText({margin.substitute({{kLane, lane}})}));
+      if (varies(condition)) edges.push_back(condition);
+    } else if (!varies(condition) && !needsBusyLane(condition)) {
+      tests.push_back(scalar_.operand(condition));
     } else {
-      narrowTo(maskOf(condition));
+      others.push_back(condition);
     }
+  }
+  if (!tests.empty()) branchOn(fmt::to_string(fmt::join(tests, " && ")));
+  for (const Expr& edge : edges) narrowTo(maskOf(edge));
+  if (edges.size() == 1 && !outside.mask) activity_.isOccupied = true;
+  for (const Expr& condition : others) {
+    skipIfIdle(condition);
+    if (varies(condition))
+      narrowTo(maskOf(condition));
+    else
+      branchOn(scalar_(condition));
   }
   write();
   values_.close(std::exchange(branches_, outerBranches));
@@ -109,8 +116,7 @@ Vector VectorText::affineMask(const Expr& comparison) {
   const Affine difference = comparison[0].index - comparison[1].index;
   const Type type = values_.maskType();
   Expr bound = indexOf(-difference.without(kLane));
-  if (type != Type::I64)
-    bound = make(Op::Max, {make(Op::Min, {bound, indexOf(kFarOff)}), indexOf(-kFarOff)});
+  if (type != Type::I64) bound = call("lw_nearby", type, {bound});
   return values_.reinterpret(
       values_.infix(values_.ramp(type, difference.coefficient(kLane)), symbolOf(comparison.op),
                     values_.splat(type, scalar_(bound))),
@@ -183,9 +189,13 @@ bool VectorText::needsBusyLane(const Expr& expr) const {
 
 void VectorText::skipIfIdle(const Expr& expr) {
   if (activity_.isOccupied || !needsBusyLane(expr)) return;
-  values_.openIf(values_.any(*activity_.mask));
-  ++branches_;
+  branchOn(values_.any(*activity_.mask));
   activity_.isOccupied = true;
+}
+
+void VectorText::branchOn(const std::string& condition) {
+  values_.openIf(condition);
+  ++branches_;
 }
 
 std::string VectorText::keyOf(const Expr& expr) const {

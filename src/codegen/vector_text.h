@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace lw {
 /// Accesses that may be made in every lane, whatever the conditions around them say.
 struct Harmless {
   std::vector<Expr> loads, stores;
+  std::set<std::string> arrays;  ///< For loads and stores alike.
 };
 
 /// Writes assignments on GNU C's vector types. A condition that differs between the lanes becomes a
@@ -59,6 +61,7 @@ class VectorText {
   Vector selection(const Expr& select);
   bool needsBusyLane(const Expr& expr) const;
   void skipIfIdle(const Expr& expr);
+  void branchOn(const std::string& condition);
   std::string keyOf(const Expr& expr) const;
 
   // vector_arithmetic.cpp
@@ -69,6 +72,8 @@ class VectorText {
   Vector division(const Expr& expr);
   Vector shift(const Expr& expr);
   Vector mathCall(const Expr& call);
+  Vector magnitudeOf(const Vector& x);
+  Vector withSignOf(const Vector& x, const Vector& y);
   Vector exactCall(const std::string& function, const Expr& call);
 
   // vector_memory.cpp

@@ -33,6 +33,8 @@ Vector VectorValues::splat(Type type, const std::string& scalar) const {
 Vector VectorValues::ramp(Type type, int64_t step) const {
   const Shape shape = shapeOf(type);
   return build(type, [&](int first) {
+    if (first == 0 && std::abs(step) == 1)
+      return fmt::format("({}{})", step < 0 ? "-" : "", shape.helper("lanes") + "()");
     std::vector<int64_t> values(shape.lanes);
     for (int lane = 0; lane < shape.lanes; ++lane) values[lane] = (first + lane) * step;
     return fmt::format("(({}){{{}}})", shape.name(), fmt::join(values, ", "));
@@ -87,6 +89,16 @@ Vector VectorValues::blend(const Vector& mask, const Vector& then, const Vector&
   for (size_t p = 0; p < result.parts.size(); ++p)
     result.parts[p] = fmt::format("LW_BLEND({}, {}, {}, {}, {})", shape.name(), shape.mask().name(),
                                   fitted.parts[p], then.parts[p], otherwise.parts[p]);
+  return result;
+}
+
+Vector VectorValues::merge(const Vector& mask, const Vector& update, const Vector& old) {
+  const Shape shape = shapeOf(update);
+  const Vector fitted = named(convert(mask, shape.mask().type));
+  Vector result = update;
+  for (size_t p = 0; p < result.parts.size(); ++p)
+    result.parts[p] = fmt::format("{}({}, {}, {})", shape.helper("merge"), fitted.parts[p],
+                                  bare(update.parts[p]), old.parts[p]);
   return result;
 }
 

@@ -44,6 +44,8 @@ class VectorValues {
   /// Calls a helper of the first operand's shape on each part.
   Vector apply(std::string_view operation, Type result, std::vector<Vector> operands);
   Vector blend(const Vector& mask, const Vector& then, const Vector& otherwise);
+  /// The same, with the least delay after `update` rather than after `mask`.
+  Vector merge(const Vector& mask, const Vector& update, const Vector& old);
   std::string any(const Vector& mask);
   /// Splits or joins parts until they have that many lanes.
   Vector regroup(Vector a, int lanesPerPart);

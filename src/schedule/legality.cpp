@@ -170,11 +170,10 @@ class Checker {
     std::erase_if(writers, [&](size_t s) { return model_.statements[s].target.name != buffer; });
     if (writers.size() != 1) return fault("one statement in loop {} must write '{}'", at, buffer);
     const Statement& statement = model_.statements[writers[0]];
-    if (statement.guard && !statement.reduction &&
-        model_.buffers.at(buffer).kind != Buffer::Kind::Temporary)
+    const Buffer& held = model_.buffers.at(buffer);
+    const bool isLocalScalar = held.kind == Buffer::Kind::Temporary && held.extents.empty();
+    if (statement.guard && !statement.reduction && !isLocalScalar)
       return fault("'{}' is written under a condition, and is not a reduction", buffer);
-    if (std::ranges::count(statement.target.operands, Op::Indirect, &Expr::op) > 0)
-      return fault("a subscript of {} is not affine", toString(statement.target));
 
     const Path around = loopsAround(schedule_, writers[0]);
     std::vector<std::string> points;

@@ -27,5 +27,8 @@
 #define LW_SCALAR static __inline__ __attribute__((always_inline, unused))
 #define LW_RAW(element, bytes) __typeof__(element __attribute__((vector_size(bytes))))
 
+// Stands in for `x` in comparisons with small numbers.
+LW_SCALAR int lw_nearby(long x) { return (int)lw_max(lw_min(x, 1 << 30), -(1 << 30)); }
+
 // `m ? a : b` in each lane, which C does not have.
 #define LW_BLEND(type, mask, m, a, b) ((type)(((mask)(a) & (m)) | ((mask)(b) & ~(m))))
