@@ -17,8 +17,9 @@
 namespace lw {
 namespace {
 
-constexpr size_t kMostStatements = 100;
+constexpr size_t kMostStatements = 500;
 constexpr size_t kDeepestNest = 12;
+constexpr size_t kLongestSplitArm = 48;
 
 class Builder {
  public:
@@ -198,6 +199,13 @@ class Builder {
       NestPlace inside = place;
       const std::vector<Expr> rest =
           narrowDomain(inside, truth ? condition : make(Op::Not, {condition}));
+      if (const std::optional<Affine> distance = splitBy(rest, arm, inside)) {
+        for (const Affine& side : {-*distance, *distance}) {
+          arms.emplace_back(&arm, inside);
+          arms.back().second.scope.domain.push_back(side - 1);
+        }
+        continue;
+      }
       if (!rest.empty()) {
         const Expr remainder = chain(Op::And, rest);
         if (branch.otherwise.empty()) {
@@ -213,6 +221,29 @@ class Builder {
     for (auto& [arm, inside] : arms) add(*arm, inside);
     place.forgetAssignedIn(branch.then);
     place.forgetAssignedIn(branch.otherwise);
+  }
+
+  /// An arm under `j != i` is taken twice, for `j < i` and for `j > i`, so that neither needs a
+  /// mask. Returns `j - i`.
+  std::optional<Affine> splitBy(const std::vector<Expr>& tests, const Block& arm,
+                                const NestPlace& place) {
+    if (tests.size() != 1 || hasSplit_ || place.scope.iterators.empty()) return std::nullopt;
+    const bool isNegated = tests[0].op == Op::Not;
+    const Expr& test = isNegated ? tests[0][0] : tests[0];
+    const auto isPlain = [](const Stmt& stmt) {
+      return std::holds_alternative<Assign>(stmt.node) ||
+             std::holds_alternative<Declare>(stmt.node);
+    };
+    if (test.op != (isNegated ? Op::Equal : Op::NotEqual) || arm.size() > kLongestSplitArm ||
+        !std::ranges::all_of(arm, isPlain))
+      return std::nullopt;
+    IntegerReader reader(model_, place.scope);
+    const auto equal = reader.condition(make(Op::Equal, test.operands), true);
+    const std::string& inner = place.scope.iterators.back();
+    if (!equal || equal->size() != 2 || !equal->front().uses(inner)) return std::nullopt;
+    reader.assumeNoWrap(place.scope.domain);
+    hasSplit_ = true;
+    return equal->front().coefficient(inner) > 0 ? equal->front() : equal->back();
   }
 
   /// Returns the parts of the condition that are not convex.
@@ -291,6 +322,7 @@ class Builder {
   Translator translator_;
   std::vector<CounterExit> exits_;
   int loopCount_ = 0;
+  bool hasSplit_ = false;  ///< One arm is enough, since each split doubles its code.
 };
 
 }  // namespace

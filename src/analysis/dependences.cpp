@@ -13,7 +13,7 @@
 namespace lw {
 namespace {
 
-constexpr size_t kMostDependences = 2000;
+constexpr size_t kMostDependences = 6000;
 
 /// The pairs of instances that one loop puts in order, or else the text does.
 struct Way {

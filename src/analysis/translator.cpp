@@ -59,9 +59,11 @@ Expr Translator::declare(const Declare& declare, const NestPlace& place) {
   subscripts.reserve(place.scope.iterators.size());
   for (const std::string& iterator : place.scope.iterators)
     subscripts.push_back(indexOf(Affine::of(iterator)));
-  model_.buffers[declare.name] = {
+  // A block that is taken a second time has temporaries of its own.
+  const std::string name = (temporaries_.contains(declare.name) ? "lw_second_" : "") + declare.name;
+  model_.buffers[name] = {
       .kind = Buffer::Kind::Temporary, .element = declare.type, .extents = declare.extents};
-  return temporaries_[declare.name] = load(declare.name, declare.type, std::move(subscripts));
+  return temporaries_[declare.name] = load(name, declare.type, std::move(subscripts));
 }
 
 void Translator::finish() {
@@ -122,7 +124,7 @@ Expr Translator::translateLoad(const Expr& expr, const NestPlace& place) {
 /// Its own subscripts come first, so that neighbouring iterations are neighbours in memory.
 Expr Translator::translateLocalLoad(const Expr& expr, const NestPlace& place) {
   Expr element = temporaries_.at(expr.name);
-  const std::vector<int64_t>& extents = model_.buffers.at(expr.name).extents;
+  const std::vector<int64_t>& extents = model_.buffers.at(element.name).extents;
   for (size_t d = extents.size(); d-- > 0;) {
     IntegerReader reader(model_, place.scope);
     const Expr subscript = inlined(expr[d], place);

@@ -183,7 +183,7 @@ class Obstacles {
       return Obstacle{"vectors",
                       fmt::format("an operation in loop {} has no vector form", counter)};
     for (const Band::Use& use : band.accesses)
-      if (!band.isLocal(use) && !isIndirect(use.expr) && use.movesAlong(loops.back()->name) &&
+      if (!use.isLocal && !isIndirect(use.expr) && use.movesAlong(loops.back()->name) &&
           !use.isContiguous(loops.back()->name))
         return Obstacle{
             "vectors", fmt::format("{} is not contiguous along {}", terms_.text(use.expr), counter),

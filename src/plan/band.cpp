@@ -16,6 +16,22 @@ double rateOf(const Expr& subscript, const std::string& loop) {
          (opaque && usesIndex(*opaque, loop) ? 1 : 0);
 }
 
+void addAccesses(const Schedule& schedule, size_t s, Band& band) {
+  const Statement& statement = schedule.model->statements[s];
+  const Substitution iterators = iteratorsFromLoops(schedule, s);
+  for (const Expr& access : accessesOf(statement)) {
+    const Buffer& buffer = schedule.model->buffers.at(access.name);
+    Band::Use use{s, substitute(withoutBounds(access), iterators), access == statement.target};
+    use.isUnitStride =
+        buffer.strides.empty() ||
+        (buffer.strides.back() == 1 && !(buffer.rowPointers && buffer.strides.size() == 1));
+    use.isTemporary =
+        buffer.kind == Buffer::Kind::Temporary && !schedule.expanded.contains(access.name);
+    use.isLocal = use.isTemporary && buffer.extents.empty() && band.isStreamed(use);
+    band.accesses.push_back(std::move(use));
+  }
+}
+
 }  // namespace
 
 bool Band::Use::isContiguous(const std::string& loop) const {
@@ -33,16 +49,12 @@ bool Band::isStreamed(const Use& access) const {
   return access.expr.operands.size() >= model->statements[access.statement].iterators.size();
 }
 
-bool Band::isLocal(const Use& access) const {
-  return model->buffers.at(access.expr.name).kind == Buffer::Kind::Temporary && isStreamed(access);
-}
-
 double Band::strideCost(const std::string& loop) const {
   constexpr double kPerDimension = 100, kPerStore = 2;
   double cost = 0;
   for (const Use& access : accesses) {
     const std::vector<Expr>& subscripts = access.expr.operands;
-    if (isLocal(access)) continue;
+    if (access.isLocal) continue;
     for (size_t d = 0; d < subscripts.size(); ++d)
       cost += rateOf(subscripts[d], loop) * std::pow(kPerDimension, subscripts.size() - 1 - d) *
               (access.isTarget ? kPerStore : 1);
@@ -79,18 +91,14 @@ Band bandAt(const Schedule& schedule, const Path& path) {
     if (!holdsOneLoop(*loop)) break;
   }
   band.isLeaf = isInnermost(*loop);
-  for (const size_t s : band.statements) {
-    const Statement& statement = schedule.model->statements[s];
-    const Substitution iterators = iteratorsFromLoops(schedule, s);
-    for (const Expr& access : accessesOf(statement)) {
-      const Buffer& buffer = schedule.model->buffers.at(access.name);
-      const bool isUnitStride =
-          buffer.strides.empty() ||
-          (buffer.strides.back() == 1 && !(buffer.rowPointers && buffer.strides.size() == 1));
-      band.accesses.push_back({s, substitute(withoutBounds(access), iterators),
-                               access == statement.target, isUnitStride});
-    }
-  }
+  for (const size_t s : band.statements) addAccesses(schedule, s, band);
+  return band;
+}
+
+Band bandOfStatement(const Schedule& schedule, size_t statement) {
+  Band band{.model = schedule.model, .statements = {statement}, .isLeaf = true};
+  for (const Node* loop : loopsAround(schedule, statement)) band.loops.push_back(loop->name);
+  addAccesses(schedule, statement, band);
   return band;
 }
 

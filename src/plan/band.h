@@ -17,6 +17,9 @@ struct Band {
     Expr expr;
     bool isTarget = false;
     bool isUnitStride = true;  ///< Whether the last subscript counts elements.
+    bool isTemporary =
+        false;             ///< Whether it is one that is not expanded, and so has no layout yet.
+    bool isLocal = false;  ///< Whether it will live in a register.
 
     bool movesAlong(const std::string& loop) const { return usesIndex(expr, loop); }
     /// Whether that loop takes it from one element to the next in memory.
@@ -33,8 +36,6 @@ struct Band {
   Step step(std::string primitive, std::vector<std::string> arguments) const;
   /// Whether the statement touches another element of it in each instance.
   bool isStreamed(const Use& access) const;
-  /// Whether it is a temporary that will live in a register.
-  bool isLocal(const Use& access) const;
   /// Grows with the distance in memory from one iteration to the next.
   double strideCost(const std::string& loop) const;
 };
@@ -47,6 +48,9 @@ bool hasVectorForm(const Band& band);
 
 /// The band that starts at the last loop of `path`.
 Band bandAt(const Schedule& schedule, const Path& path);
+
+/// One statement, with all the loops around it.
+Band bandOfStatement(const Schedule& schedule, size_t statement);
 
 /// All of them, outer ones first.
 std::vector<Band> bandsOf(const Schedule& schedule);

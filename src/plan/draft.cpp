@@ -15,17 +15,23 @@ Draft::Draft(const Space& space, const Decisions& decisions, std::optional<uint6
   if (seed) random_.emplace(*seed);
 }
 
-bool Draft::attempt(const Script& steps) {
+std::optional<Schedule> Draft::after(const Script& steps) const {
   Schedule trial = point_.schedule;
   try {
     for (const Step& step : steps) applyStep(trial, step);
-    if (!faultsOf(trial).empty()) return false;
+    if (faultsOf(trial).empty()) return trial;
   } catch (const ScriptError&) {
-    return false;
+    return std::nullopt;
   } catch (const Refusal&) {
-    return false;  // Past isl's quota; a simpler plan may still pass.
+    return std::nullopt;  // Past isl's quota; a simpler plan may still pass.
   }
-  point_.schedule = std::move(trial);
+  return std::nullopt;
+}
+
+bool Draft::attempt(const Script& steps) {
+  std::optional<Schedule> trial = after(steps);
+  if (!trial) return false;
+  point_.schedule = std::move(*trial);
   point_.script.insert(point_.script.end(), steps.begin(), steps.end());
   return true;
 }
@@ -77,6 +83,11 @@ bool Draft::mayFork(const Band& band) const {
 std::optional<int64_t> Draft::tileOf(const Band& band, const std::string& loop) const {
   const Path path = loopsAround(schedule(), band.statements.front());
   return tileLength(path, std::ranges::find(path, loop, &Node::name) - path.begin());
+}
+
+bool Draft::isTiled(const Band& band, const std::string& loop) const {
+  const Path path = loopsAround(schedule(), band.statements.front());
+  return (*std::ranges::find(path, loop, &Node::name))->tile > 1 || tileOf(band, loop);
 }
 
 std::string tiles(const std::string& loop, int64_t size) {

@@ -27,6 +27,9 @@ class Draft {
   /// Takes all the steps if the result is legal, and otherwise none.
   bool attempt(const Script& steps);
 
+  /// Whether attempt() would take them.
+  bool allows(const Script& steps) const { return after(steps).has_value(); }
+
   /// The value of a band's knob: that of the decisions, or else the option nearest to `seed`.
   int64_t choose(const Band& band, const std::string& knob, std::vector<int64_t> options,
                  int64_t seed);
@@ -41,9 +44,13 @@ class Draft {
   /// The length of a loop of the band, if it is inside a tile already.
   std::optional<int64_t> tileOf(const Band& band, const std::string& loop) const;
 
+  /// Whether the loop counts tiles, or lies inside one.
+  bool isTiled(const Band& band, const std::string& loop) const;
+
   Point finish() && { return std::move(point_); }
 
  private:
+  std::optional<Schedule> after(const Script& steps) const;
   Extent measure(const Band& band, const std::string& loop) const;
 
   const Space& space_;

@@ -34,20 +34,62 @@ size_t depthOf(const Band& band) {
   return depth;
 }
 
+/// Whether each iteration of the band's first loop has data of its own.
+bool isBatch(const Band& band) {
+  return std::ranges::all_of(band.accesses,
+                             [&](const Band::Use& a) { return a.movesAlong(band.loops[0]); });
+}
+
+/// Whether they were one loop as written.
+bool wereOne(const Model& model, const Node& a, const Node& b) {
+  const auto sourceOf = [&](const Node& loop) {
+    const size_t s = loop.rows.begin()->first;
+    const std::vector<std::string>& iterators = model.statements[s].iterators;
+    return model.statements[s]
+        .loops[std::ranges::find(iterators, loop.iteratorOf(s)) - iterators.begin()];
+  };
+  return sourceOf(a) == sourceOf(b);
+}
+
+/// Whether some statement that was in the loop as written has three more loops inside it: a
+/// problem large enough to be planned by itself.
+bool isDeep(const Model& model, const Band& band, size_t depth) {
+  const std::vector<int>& own = model.statements[band.statements.front()].loops;
+  return std::ranges::any_of(model.statements, [&](const Statement& other) {
+    return other.loops.size() >= depth + 4 && other.loops[depth] == own[depth];
+  });
+}
+
+/// A loop that could have threads or lanes should not lose them to its neighbour.
+bool keepsParallelism(const Draft& draft, const Band& a, const Band& b) {
+  const Step first = a.step("parallel", {a.loops[0]}), second = b.step("parallel", {b.loops[0]});
+  return draft.allows({a.step("fuse", {a.loops[0]}), first}) ||
+         !(draft.allows({first}) || draft.allows({second}));
+}
+
+enum class Fusion { None, OfStreams, OfBatches };
+
 /// Tries to fuse the loop around `statement` at `depth` with the one before it.
-bool fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
+Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
   Path first = loopsAround(draft.schedule(), statement - 1);
   Path second = loopsAround(draft.schedule(), statement);
-  if (depth >= first.size() || depth >= second.size()) return false;
+  if (depth >= first.size() || depth >= second.size()) return Fusion::None;
   first.resize(depth + 1);
   second.resize(depth + 1);
   const Band a = bandAt(draft.schedule(), first), b = bandAt(draft.schedule(), second);
+  const bool wasOne = wereOne(draft.model(), *first.back(), *second.back());
+  const bool areBatches = wasOne && isDeep(draft.model(), a, depth) && isBatch(a) && isBatch(b);
   // A pass that is one loop shallower than its neighbour costs too little to be worth fusing.
-  const bool pays = walkTogether(a, b) && !sumIntoOneArray(a, b) && depthOf(a) == depthOf(b) &&
-                    !suitsBlocking(a) && !suitsBlocking(b);
-  if (!pays && !draft.isRandom()) return false;
-  return draft.chooseWhether(b, "fuse_" + b.loops[0], pays) &&
-         draft.attempt({a.step("fuse", {a.loops[0]})});
+  const bool isAlike =
+      depthOf(a) == depthOf(b) && !sumIntoOneArray(a, b) && !suitsBlocking(a) && !suitsBlocking(b);
+  const bool isLight =
+      wasOne && a.isLeaf && b.isLeaf && a.loops == b.loops && hasVectorForm(a) == hasVectorForm(b);
+  const bool pays =
+      (areBatches || (isAlike && (isLight || walkTogether(a, b)))) && keepsParallelism(draft, a, b);
+  if ((!pays && !draft.isRandom()) || !draft.chooseWhether(b, "fuse_" + b.loops[0], pays) ||
+      !draft.attempt({a.step("fuse", {a.loops[0]})}))
+    return Fusion::None;
+  return areBatches ? Fusion::OfBatches : Fusion::OfStreams;
 }
 
 /// Where a fused loop holds several inner loops, each takes a few of its iterations at a time.
@@ -67,16 +109,19 @@ void jam(Draft& draft, const Band& band) {
 }  // namespace
 
 void fuseStreams(Draft& draft) {
-  std::set<size_t> fused;
+  std::set<std::pair<size_t, size_t>> fused;  // A statement, and the depth of its loop.
   for (size_t s = 1; s < draft.model().statements.size(); ++s) {
     size_t depth = std::ranges::count_if(loopsAround(draft.schedule(), s),
                                          [&](auto* loop) { return loop->rows.contains(s - 1); });
-    while (fuseWithPrevious(draft, s, depth++)) fused.insert(s);
+    for (Fusion fusion; (fusion = fuseWithPrevious(draft, s, depth)) != Fusion::None; ++depth)
+      if (fusion == Fusion::OfStreams) fused.emplace(s, depth);
   }
-  for (const Band& band : bandsOf(draft.schedule()))
-    if (!band.isLeaf &&
-        std::ranges::any_of(band.statements, [&](size_t s) { return fused.contains(s); }))
-      jam(draft, band);
+  for (const Band& band : bandsOf(draft.schedule())) {
+    const Path path = loopsAround(draft.schedule(), band.statements.front());
+    const size_t depth = std::ranges::find(path, band.loops.back(), &Node::name) - path.begin();
+    const auto wasFused = [&](size_t s) { return fused.contains({s, depth}); };
+    if (!band.isLeaf && std::ranges::any_of(band.statements, wasFused)) jam(draft, band);
+  }
 }
 
 }  // namespace lw

@@ -18,6 +18,10 @@ void forkLoops(Draft& draft, const Band& band, const std::vector<std::string>& l
 bool sketchBlocked(Draft& draft, const Band& band);
 bool suitsBlocking(const Band& band);
 
+/// For a band that holds short or irregular loops: its own iterations are the lanes, and run
+/// through those loops side by side. Returns false, with the draft unchanged, if that does not pay.
+bool sketchOuterVectors(Draft& draft, const Band& band);
+
 /// For any other leaf: a vector loop, jammed copies of the loop around it, and threads.
 void sketchStreaming(Draft& draft, const Band& band);
 

@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
+#include "analysis/subscripts.h"
+#include "plan/lane_cost.h"
 #include "plan/sketches.h"
 
 namespace lw {
@@ -10,19 +13,24 @@ using Loops = std::vector<std::string>;
 
 /// A lone loop is cut into chunks of this many iterations for the threads.
 constexpr int64_t kChunk = 1024;
+constexpr double kLongBody = 20;  ///< In scalar cycles.
 
 class StreamingSketch {
  public:
   StreamingSketch(Draft& draft, const Band& band) : draft_(draft), band_(band) {
     std::ranges::copy_if(band.accesses, std::back_inserter(accesses_),
-                         [&](const Band::Use& access) { return !band.isLocal(access); });
+                         [&](const Band::Use& access) { return !access.isLocal; });
   }
 
   void write() {
-    const Loops candidates = vectorCandidates();
-    std::vector<int64_t> ranks(candidates.size() + 1);
-    for (size_t rank = 0; rank < ranks.size(); ++rank) ranks[rank] = rank;
-    for (size_t rank = draft_.choose(band_, "vector", ranks, 0); rank < candidates.size(); ++rank)
+    Loops candidates = vectorCandidates();
+    const auto rest =
+        std::ranges::stable_partition(candidates, [&](auto& loop) { return pays(loop); });
+    const int64_t paying = rest.begin() - candidates.begin(), count = std::ssize(candidates);
+    std::vector<int64_t> ranks(count + 1);
+    std::iota(ranks.begin(), ranks.end(), 0);
+    const int64_t first = draft_.choose(band_, "vector", ranks, paying > 0 ? 0 : count);
+    for (int64_t rank = first; rank < std::min(count, std::max(paying, first + 1)); ++rank)
       if (tryTile(candidates[rank], true, true) || tryTile(candidates[rank], true, false)) return;
     // Where the terms must stay in order, several sums side by side still hide the latency.
     const std::string& inner = band_.loops.back();
@@ -35,23 +43,35 @@ class StreamingSketch {
     return std::ranges::count_if(accesses_, test);
   }
 
-  /// Best first: no strided access, then contiguous stores, then the innermost.
+  int contiguousAlong(const std::string& loop, bool onlyTargets = false) const {
+    return countOf([&](auto& a) { return a.isContiguous(loop) && (a.isTarget || !onlyTargets); });
+  }
+
+  int stridedAlong(const std::string& loop) const {
+    return countOf([&](auto& a) { return a.movesAlong(loop); }) - contiguousAlong(loop);
+  }
+
+  /// Mostly contiguous accesses are worth vectors even where memory sets the pace.
+  bool pays(const std::string& loop) const {
+    const bool isRegular = countOf([&](auto& a) { return jumpsAlong(a.expr, loop); }) == 0 &&
+                           contiguousAlong(loop) >= std::max(stridedAlong(loop), 1);
+    return draft_.isRandom() || isRegular ||
+           vectorCycles(band_, loop, draft_.target()) < kWorthwhile * scalarCycles(band_);
+  }
+
+  /// Best first: no strided access, or else the fewest cycles; then contiguous stores; then the
+  /// innermost.
   Loops vectorCandidates() const {
-    const auto contiguous = [&](const std::string& loop, bool onlyTargets) {
-      return countOf([&](auto& a) { return a.isContiguous(loop) && (a.isTarget || !onlyTargets); });
-    };
-    const auto strided = [&](const std::string& loop) {
-      return countOf([&](auto& a) { return a.movesAlong(loop); }) - contiguous(loop, false);
-    };
     Loops loops(band_.loops.rbegin(), band_.loops.rend());
     std::erase_if(loops, [&](const std::string& loop) {
       if (draft_.tileOf(band_, loop)) return true;
-      return !draft_.isRandom() &&
-             (!hasVectorForm(band_) || contiguous(loop, false) < std::max(strided(loop), 1) ||
-              draft_.extentOf(band_, loop) < lanesOf(band_, draft_.target()));
+      return !draft_.isRandom() && (!hasVectorForm(band_) ||
+                                    draft_.extentOf(band_, loop) < lanesOf(band_, draft_.target()));
     });
     std::ranges::stable_sort(loops, {}, [&](const std::string& loop) {
-      return std::pair(strided(loop), contiguous(loop, true) == 0);
+      const bool isPlain = stridedAlong(loop) == 0 && contiguousAlong(loop) > 0;
+      return std::pair(isPlain ? 0 : vectorCycles(band_, loop, draft_.target()),
+                       contiguousAlong(loop, true) == 0);
     });
     return loops;
   }
@@ -68,11 +88,13 @@ class StreamingSketch {
   Loops heldLoops(const std::string& inner) {
     Loops held;
     if (!targetsStillAlong(inner).empty()) return held;
+    const int targets = countOf([](auto& a) { return a.isTarget; });
     for (const std::string& loop : band_.loops)
-      if (std::ssize(targetsStillAlong(loop)) == std::ssize(band_.statements) &&
+      if (std::ssize(targetsStillAlong(loop)) == targets && targets > 0 &&
           !draft_.tileOf(band_, loop))
         held.push_back(loop);
-    const bool streams = countOf([&](auto& a) { return band_.isStreamed(a); }) > 0;
+    const bool streams =
+        countOf([&](auto& a) { return band_.isStreamed(a) && !isIndirect(a.expr); }) > 0;
     if (!held.empty() && !draft_.chooseWhether(band_, "hold", !streams)) held.clear();
     return held;
   }
@@ -85,6 +107,8 @@ class StreamingSketch {
       const Expr next = substitute(a.expr, {{outer, Affine::of(outer) + 1}});
       return next != a.expr && countOf([&](auto& b) { return b.expr == next; }) > 0;
     };
+    // A long body has work enough to overlap, and copies of it would only spill.
+    if (scalarCycles(band_) > kLongBody) return 1;
     if (countOf([&](auto& a) { return isTransposed(a) && !a.isContiguous(inner); }) > 0) return 8;
     if (countOf(isShared) > 0) return 4;
     return countOf(hasNeighbour) > 0 ? 2 : 1;

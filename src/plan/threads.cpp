@@ -1,4 +1,7 @@
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <span>
 
 #include "plan/sketches.h"
 
@@ -14,6 +17,28 @@ bool isTriangular(const Band& band) {
                                    [&](const std::string& name) { return bound.uses(name); }) > 1;
     });
   });
+}
+
+/// Collapses loops into the parallel one, which is the first, until there are surely enough
+/// iterations. Where that is not known, it costs nothing as long as two loops are left inside.
+void collapseFrom(Draft& draft, const Band& band, std::span<const std::string> loops,
+                  const std::string& side) {
+  const size_t s = band.statements.front();
+  const Path path = loopsAround(draft.schedule(), s);
+  size_t inside = 0;
+  for (const size_t other : band.statements)
+    inside = std::max(inside, band.model->statements[other].iterators.size());
+  inside -= std::count_if(path.begin(), std::ranges::find(path, loops[0], &Node::name),
+                          [](const Node* loop) { return loop->tile == 1; });
+  int64_t known = 1;
+  for (size_t count = 1; count < std::min<size_t>(loops.size(), 3); ++count) {
+    const bool isKnown = draft.knowsExtent(band, loops[count - 1]);
+    if (isKnown) known *= draft.extentOf(band, loops[count - 1]);
+    const bool helps = known < 4 * int64_t{draft.threads()} && (isKnown || inside >= count + 3);
+    if (!draft.chooseWhether(band, fmt::format("collapse{}{}", count, side), helps) ||
+        !draft.attempt({band.step("collapse", {loops[count - 1], loops[count]})}))
+      return;
+  }
 }
 
 }  // namespace
@@ -34,9 +59,7 @@ void forkLoops(Draft& draft, const Band& band, const std::vector<std::string>& l
     const bool isDynamic = draft.chooseWhether(band, "dynamic" + side, isUneven) &&
                            draft.attempt({band.step("parallel", {loop, "dynamic"})});
     if (!isDynamic && !draft.attempt({band.step("parallel", {loop})})) continue;
-    const bool isShort = draft.extentOf(band, loop) < 4 * int64_t{draft.threads()};
-    if (depth < last && draft.chooseWhether(band, "collapse" + side, isShort))
-      draft.attempt({band.step("collapse", {loop, loops[depth + 1]})});
+    collapseFrom(draft, band, std::span(loops).subspan(depth), side);
     return;
   }
 }

@@ -1,0 +1,96 @@
+#include "plan/lane_cost.h"
+
+#include <algorithm>
+
+#include "analysis/subscripts.h"
+#include "ir/math.h"
+
+namespace lw {
+namespace {
+
+constexpr double kOperation = 0.5, kMove = 0.6, kBranch = 1.5, kSumLatency = 3;
+constexpr double kShuffledMove = 4, kGatheredLane = 0.8, kScatteredLane = 1.5;
+constexpr int64_t kLongestShuffledStride = 4;
+
+/// Subscripts aside. Dividers and maths functions gain less from lanes than the rest does.
+double arithmeticCycles(const Expr& expr, double lanes) {
+  if (expr.op == Op::Load || !hasLoad(expr)) return 0;
+  double cycles = kOperation;
+  const bool isRoot = expr.op == Op::Call && expr.name.starts_with("sqrt");
+  if (isRoot || (expr.op == Op::Divide && isFloat(expr.type)))
+    cycles = std::max(4.0, lanes * bytesOf(expr.type) / 4);
+  else if (expr.op == Op::Call && findMathFunction(expr.name)->setsErrno)
+    cycles = 20 + 2 * lanes;
+  for (const Expr& operand : expr.operands) cycles += arithmeticCycles(operand, lanes);
+  return cycles;
+}
+
+double arithmeticCycles(const Band& leaf, double lanes) {
+  double cycles = 0;
+  for (const size_t s : leaf.statements) {
+    const Statement& statement = leaf.model->statements[s];
+    cycles += arithmeticCycles(statement.value, lanes);
+    if (statement.guard) cycles += lanes > 1 ? kOperation : kBranch;
+  }
+  return cycles;
+}
+
+/// Each access to memory once.
+std::vector<const Band::Use*> movesOf(const Band& leaf) {
+  std::vector<const Band::Use*> moves;
+  for (const Band::Use& access : leaf.accesses) {
+    const auto isSame = [&](const Band::Use* other) {
+      return other->expr == access.expr && other->isTarget >= access.isTarget;
+    };
+    if (!access.isLocal && std::ranges::none_of(moves, isSame)) moves.push_back(&access);
+  }
+  return moves;
+}
+
+/// Whether data gives the value, and does not merely choose among formulas.
+bool isLookedUp(const Expr& value) {
+  if (value.op == Op::Select) return isLookedUp(value[1]) || isLookedUp(value[2]);
+  return value.op == Op::Load || std::ranges::any_of(value.operands, isLookedUp);
+}
+
+/// Whether the lanes of a load are likely to lie close together, or in a few runs.
+bool isShuffled(const Band::Use& access, const std::string& loop) {
+  const std::vector<Expr>& subscripts = access.expr.operands;
+  const auto isFar = [&](const Expr& subscript) {
+    const int64_t rate = std::abs(affinePartOf(subscript).coefficient(loop));
+    const Expr* opaque = opaquePartOf(subscript);
+    return rate > (&subscript == &subscripts.back() ? kLongestShuffledStride : 0) ||
+           (opaque && usesIndex(*opaque, loop) && isLookedUp(*opaque));
+  };
+  return access.isUnitStride && std::ranges::none_of(subscripts, isFar);
+}
+
+}  // namespace
+
+double scalarCycles(const Band& leaf) {
+  double cycles = arithmeticCycles(leaf, 1);
+  bool waits = false;
+  for (const Band::Use* move : movesOf(leaf)) {
+    cycles += isIndirect(move->expr) ? 2 * kMove : kMove;
+    waits |= move->isTarget && isFloat(move->expr.type) && !move->movesAlong(leaf.loops.back());
+  }
+  return std::max(cycles, waits ? kSumLatency : 0);
+}
+
+double vectorCycles(const Band& leaf, const std::string& loop, const Target& target) {
+  const auto lanes = static_cast<double>(lanesOf(leaf, target));
+  double cycles = arithmeticCycles(leaf, lanes);
+  for (const Band::Use* move : movesOf(leaf)) {
+    // What stays the same along the innermost loop is moved once for all of it.
+    const bool isHoisted = loop != leaf.loops.back() && !move->movesAlong(leaf.loops.back());
+    if (!move->movesAlong(loop) || move->isContiguous(loop) || move->isTemporary || isHoisted)
+      cycles += kMove;
+    else if (move->isTarget)
+      cycles += kScatteredLane * lanes;
+    else
+      cycles += kShuffledMove + (isShuffled(*move, loop) ? 0 : kGatheredLane * lanes);
+  }
+  return cycles / lanes;
+}
+
+}  // namespace lw

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "plan/band.h"
+
+// Rough cycles for one iteration of a leaf, which tell whether vectors pay and along which loop.
+
+namespace lw {
+
+/// Vectors must take less than this share of the time, to make up for what is not counted.
+constexpr double kWorthwhile = 0.7;
+
+double scalarCycles(const Band& leaf);
+
+/// `loop` is any loop around the leaf's statements.
+double vectorCycles(const Band& leaf, const std::string& loop, const Target& target);
+
+}  // namespace lw
