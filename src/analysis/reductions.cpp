@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "analysis/extremes.h"
+#include "analysis/flags.h"
 
 namespace lw {
 namespace {
@@ -71,7 +72,8 @@ void findReductions(Model& model) {
   for (Statement& statement : model.statements) {
     const bool mayRegroup = model.fp != FpMode::Strict || !isFloat(statement.target.type);
     if (!mayRegroup || !revisitsTarget(statement)) continue;
-    if (!findExtreme(model, statement)) findReduction(model, statement);
+    if (!findExtreme(model, statement) && !findFlag(model, statement))
+      findReduction(model, statement);
   }
 }
 
@@ -94,7 +96,7 @@ Expr identityOf(const Expr& update) {
     case Op::Call:
       return orIfFiniteOnly(real(std::numeric_limits<double>::quiet_NaN(), type),
                             update.name.starts_with("fmin") ? 1 : -1);
-    case Op::BitAnd: return make(Op::Complement, {integer(0, type)});
+    case Op::BitAnd: return isUnsigned(type) ? largestOf(type) : integer(-1, type);
     case Op::Multiply: return isFloat(type) ? real(1, type) : integer(1, type);
     default: return isFloat(type) ? real(-0.0, type) : integer(0, type);
   }

@@ -99,6 +99,22 @@ Ways waysToResize(Shape from, Shape to) {
   return ways;
 }
 
+/// Each byte is cut out of the aligned word around it, which cannot reach into another page.
+Ways waysToGatherBytes(Shape shape, Type offset, const std::string& mask) {
+  const Shape words{Type::I32, shape.lanes}, offsets{offset, shape.lanes};
+  const Ways ways = waysToGather(words, offset, "");
+  if (ways.empty()) return {};
+  const std::string body = fmt::format(
+      "__extension__({{ const unsigned long lw_p = (unsigned long)(p); "
+      "const {0} lw_in = ((i) & 3) + (int)(lw_p & 3), lw_word = ((i) >> 2) + (lw_in >> 2); "
+      "const {1} lw_busy = {2}({3}), lw_place = {4}(lw_in), lw_words = "
+      "{5}((const int *)(lw_p & ~3UL), lw_word, lw_busy) >> (lw_place & 3) * 8; {6}(lw_words); }})",
+      offsets.name(), words.name(), shape.mask().helper("to_i32"), mask, offsets.helper("to_i32"),
+      words.helper(fmt::format("gather_{}_if", toString(offset))),
+      words.helper(fmt::format("to_{}", toString(shape.type))));
+  return {{ways.back().condition, body}};
+}
+
 Ways waysToRound(Shape shape, const std::string& function) {
   struct Spelling {
     std::string_view neon;
@@ -205,6 +221,7 @@ Ways waysToStoreIf(Shape shape) {
 }
 
 Ways waysToGather(Shape shape, Type offset, const std::string& mask) {
+  if (bytesOf(shape.type) == 1) return waysToGatherBytes(shape, offset, mask);
   const Shape offsets{offset, shape.lanes}, floats = asFloats(shape);
   const int widest = std::max(shape.bytes(), offsets.bytes()), bytes = bytesOf(shape.type);
   if (bytes < 4 || (widest != 32 && widest != 64)) return {};

@@ -22,6 +22,7 @@ class SurveyWriter {
 
   std::string write() && {
     declareParameters(code_, model_);
+    declareWrittenScalars();
     writeWork();
     for (const Expr& assumption : model_.assumptions)
       code_.line("if (!{}) return 0;", ScalarText().operand(assumption));
@@ -41,6 +42,12 @@ class SurveyWriter {
   }
 
  private:
+  /// Assumptions may be about the values that they start with.
+  void declareWrittenScalars() {
+    for (size_t s = 0; s < region_.scalars.size(); ++s)
+      if (const Scalar& scalar = region_.scalars[s]; model_.buffers.contains(scalar.name))
+        code_.line("const {} {} = {};", heldType(scalar.type), scalar.name, slotOf(region_, s));
+  }
   void writeWork() {
     std::vector<std::pair<const Statement*, int>> counts;
     for (const Statement& statement : model_.statements) {

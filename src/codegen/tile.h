@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "codegen/block.h"
@@ -25,6 +27,8 @@ struct Tile {
   Code& code;
   ScalarText text;
   VectorText vector;
+  /// The temporaries that live within one tile. Declared there, they need never reach memory.
+  std::set<std::string> locals;
   std::vector<Substitution> copies = {{}};  ///< The points' values in each copy of the body.
 };
 

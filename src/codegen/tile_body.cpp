@@ -11,8 +11,6 @@
 namespace lw {
 namespace {
 
-constexpr int64_t kLargestLocalArray = 4096;
-
 /// One copy of an action.
 struct Update {
   std::vector<Expr> conditions;
@@ -89,33 +87,21 @@ void groupByConditions(std::vector<Update>& updates) {
   }
 }
 
-/// The temporaries that live within one tile. Declared there, they need never reach memory.
-std::set<std::string> localsOf(const Tile& tile) {
-  std::set<std::string> names;
-  if (tile.block.carriers.empty()) return names;
-  for (const Action* action : tile.block.actions) {
-    const Storage& storage = tile.program.storage.at(action->target.name);
-    if (storage.livesIn == tile.block.carriers.back().loop->variable && storage.size.isConstant() &&
-        storage.size.constant <= kLargestLocalArray && !action->accumulatesFrom)
-      names.insert(action->target.name);
-  }
-  return names;
-}
-
 bool liesInside(const Expr& element, const Tile& tile) {
   if (isIndirect(element)) return false;
   const Storage& storage = tile.program.storage.at(element.name);
   Affine offset;
   for (size_t d = 0; d < element.operands.size(); ++d)
-    offset += element[d].index * storage.layout.strides[d].constant;
+    offset += element[d].index * tile.text.layouts.at(element.name).strides[d].constant;
   return std::ranges::all_of(std::array{0, tile.vector.lanes() - 1}, [&](int lane) {
     const Affine place = offset.substitute({{kLane, lane}});
     return place.isConstant() && place.constant >= 0 && place.constant < storage.size.constant;
   });
 }
 
-/// Those of the locals that no point of the tile can reach outside of.
-std::set<std::string> roomyAmong(std::set<std::string> locals, const Tile& tile) {
+/// Those that no point of the tile can reach outside of.
+std::set<std::string> roomyLocalsOf(const Tile& tile) {
+  std::set<std::string> locals = tile.locals;
   const auto check = [&](const Expr& e) {
     for (size_t copy = 0; e.op == Op::Load && locals.contains(e.name) && copy < tile.copies.size();
          ++copy)
@@ -154,8 +140,7 @@ bool changesOwnConditions(const Update& update) {
 
 void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators* accumulators,
                    bool rolled) {
-  const std::set<std::string> locals = localsOf(tile);
-  for (const std::string& name : locals) {
+  for (const std::string& name : tile.locals) {
     const Storage& storage = tile.program.storage.at(name);
     tile.code.line("{} {}[{}] = {{0}};", cName(storage.element), name, storage.size.constant);
   }
@@ -164,7 +149,7 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
   if (accumulators && conditions.size() == 1 && !accumulators->isEmpty() &&
       accumulators->areReductions())
     groupByConditions(updates);
-  tile.vector.restart(harmlessIn(updates, roomyAmong(locals, tile)));
+  tile.vector.restart(harmlessIn(updates, roomyLocalsOf(tile)));
   for (auto first = updates.begin(); first != updates.end();) {
     auto end = first + 1;
     while (end != updates.end() && end->conditions == first->conditions &&

@@ -88,9 +88,9 @@ Vector VectorText::loadedFrom(const Expr& load, const Address& address) {
   const Vector expected = values_.infix(values_.ramp(bits, 1), "+", values_.splat(bits, first));
   const Vector strays = values_.reinterpret(
       values_.infix(values_.reinterpret(indices, bits), "!=", expected), Shape{bits}.mask().type);
-  const std::string areNeighbours = fmt::format(
-      "!{} && {} <= {}", values_.any(strays), first,
-      scalar_(make(Op::Subtract, {largestOf(value.type), integer(lanes(), value.type)})));
+  const std::string areNeighbours =
+      fmt::format("!{} && {} <= {}", values_.any(strays), first,
+                  scalar_(integer(largestOf(value.type).bits - lanes(), value.type)));
   const int64_t stride = scale.index.constant;
   const std::string pointer = fmt::format("({} + (long){} * {})", origin, first, stride);
   return either(areNeighbours, type, [&] { return strided(pointer, type, stride); }, gather);
