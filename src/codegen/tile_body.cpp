@@ -130,9 +130,13 @@ Harmless harmlessIn(const std::vector<Update>& updates, std::set<std::string> ar
   return harmless;
 }
 
-bool changesOwnConditions(const Update& update) {
+bool changesOwnConditions(const Update& update, const Program& program) {
+  const Expr& target = update.target;
+  const bool hasTwin = target.op == Op::Load && !program.storage.at(target.name).isExclusive;
   return std::ranges::any_of(update.conditions, [&](const Expr& condition) {
-    return anyOf(condition, [&](const Expr& e) { return e.name == update.target.name; });
+    return anyOf(condition, [&](const Expr& e) {
+      return e.name == target.name || (hasTwin && e.op == Op::Load);
+    });
   });
 }
 
@@ -153,7 +157,7 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
   for (auto first = updates.begin(); first != updates.end();) {
     auto end = first + 1;
     while (end != updates.end() && end->conditions == first->conditions &&
-           !changesOwnConditions(end[-1]))
+           !changesOwnConditions(end[-1], tile.program))
       ++end;
     tile.vector.where(first->conditions, [&] {
       for (const Update& update : std::span(first, end))

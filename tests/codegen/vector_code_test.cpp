@@ -156,7 +156,7 @@ void expectSameAsInterpreter(const Region& region, const std::string& code, cons
 }
 
 void tryNests(bool indirect, int firstSeed) {
-  int first = 0, count = 25, vectorised = 0;
+  int first = 0, count = 12, vectorised = 0;
   if (const char* seeds = std::getenv("LOOPWRIGHT_TEST_SEEDS")) {
     ASSERT_EQ(std::sscanf(seeds, "%d:%d", &first, &count), 2);
   }

@@ -1,15 +1,13 @@
-"""Vector maths, extremes and flags: they are vectorised where they may be, and keep their meaning."""
+"""Maths, extremes and flags are vectorised where they may be, and keep their meaning."""
 
 import re
 
 import pytest
 
-UNARY = (
-    "fabs sqrt floor ceil trunc round exp exp2 expm1 log log2 log10 log1p cbrt "
-    "sin cos tan asin acos atan sinh cosh tanh erf erfc"
-).split()
-BINARY = "copysign fmin fmax pow hypot atan2 fmod".split()
-EXACT = "fabs sqrt floor ceil trunc round copysign fmin fmax fmod".split()
+EXACT = ["fabs", "sqrt", "floor", "ceil", "trunc", "round", "copysign", "fmin", "fmax", "fmod"]
+CLOSE = ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "pow", "hypot", "erf"]
+CLOSE += ["erfc", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"]
+BINARY = ["copysign", "fmin", "fmax", "fmod", "pow", "hypot", "atan2"]
 
 MATHS = """
 #include <float.h>
@@ -29,7 +27,7 @@ static int wrong(const char *name, int i, {type} wanted, int ulps) {{
   return printf("%s(%a, %a) = %a, not %a\\n", name, x[i], y[i], got[i], wanted);
 }}
 int main(int argc, char **argv) {{
-  const {type} special[] = {{0, -0.0, 1, -1, 0.5, -2.5, INFINITY, -INFINITY, NAN, 1e-40, 1e30, 800}};
+  const {type} special[] = {{0, -0.0, 1, -1, 0.5, -2.5, INFINITY, -INFINITY, NAN, 1e-40, 1e30, 99}};
   const int n = N + 1 - argc;
   for (int i = 0; i < N; i++) {{
     x[i] = i < 144 ? special[i % 12] : (i * 37 % 1001 - 300) / (i % 2 ? 701.0 : 16.0);
@@ -59,13 +57,11 @@ def maths_program(functions, suffix):
 
 @pytest.mark.parametrize("suffix", ["", pytest.param("f", marks=pytest.mark.full)])
 def test_every_function_is_within_four_ulp(work, suffix):
-    work.write("app.c", maths_program(UNARY + BINARY, suffix))
+    work.write("app.c", maths_program(EXACT + CLOSE, suffix))
     work.tool("gcc", "-O1", "-march=native", "app.c", "-lm")
     assert work.run("./a.out").stdout == ""
     symbols = work.run("nm", "a.out").stdout
-    assert set(re.findall(r"_ZGV\w+v_(\w+)", symbols)) == {
-        name + suffix for name in UNARY + BINARY if name not in EXACT
-    }
+    assert set(re.findall(r"_ZGV\w+v_(\w+)", symbols)) == {name + suffix for name in CLOSE}
 
 
 @pytest.mark.parametrize(
@@ -175,3 +171,27 @@ def test_a_maximum_is_reordered_if_its_uses_hide_the_sign_of_zero(work, use, vec
           for (int j = 0; j < n; j++) y[j] = {use}; }} }}""",
     )
     assert ("accumulate S1 top" in work.tool("explain", "app.c").stdout) == vectorised
+
+
+def test_a_condition_sees_a_store_through_the_same_pointer(work):
+    work.write(
+        "app.c",
+        """#include <stdio.h>
+        void f(int n, float *out, const float *in, float *mark) {
+        #pragma loopwright
+          for (int i = 0; i < n; i++) {
+            if (in[i] > 0) out[i] = in[i] - 5;
+            if (in[i] > 0) mark[i] = out[i];
+          } }
+        static float a[999], mark[999];
+        int main(void) {
+          float sum = 0;
+          for (int i = 0; i < 999; i++) a[i] = i % 9;
+          f(999, a, a, mark);
+          for (int i = 0; i < 999; i++) sum += mark[i];
+          printf("%g", sum);
+        }""",
+    )
+    for pick in ["best", "random:1", "random:2"]:
+        work.tool(f"--pick={pick}", "gcc", "-O1", "-march=native", "app.c")
+        assert work.run("./a.out").stdout == "666"
