@@ -41,7 +41,7 @@ std::string printCall(const Call& call, const std::string& site) {
   return text + fmt::format(
                     "{{ lw_value {0}_arg[{1}], *{0}_args = 0; "
                     "if ({2}) {{ {3}{0}_args = {0}_arg; }} "
-                    "if ({4}&{0}_region, {0}_args, &{5}_call)) {{ {6}goto {5}_done; }} }} ",
+                    "if ({4}{0}_describe(), {0}_args, &{5}_call)) {{ {6}goto {5}_done; }} }} ",
                     name, std::max<size_t>(region.slotCount(), 1),
                     call.precondition.empty() ? "1" : call.precondition, copyIn, enter, site,
                     copyBack);

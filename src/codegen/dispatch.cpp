@@ -63,14 +63,17 @@ std::string printRegion(const Dispatch& dispatch) {
     code += fmt::format("\nstatic const lw_variant {}_variants[] = {{\n{}}};\n", name, rows);
 
   const std::string descriptor = serialise({region, dispatch.toolchain});
-  return code + fmt::format(
-                    "\nstatic lw_tally *{0}_tallies;\n"
-                    "static const lw_region {0}_region = {{\n"
-                    "    \"{1}\",\n{2},\n"
-                    "    {0}_survey, {3}, {4}, {5}, {6}, &{0}_tallies}};\n",
-                    name, stableHash(descriptor), stringLiteral(descriptor),
-                    hasKernel ? name + "_variants" : "0", hasKernel ? dispatch.variants.size() : 0,
-                    region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1));
+  return code +
+         fmt::format(
+             "\nstatic lw_tally *{0}_tallies;\n"
+             "static const lw_region {0}_region = {{\n"
+             "    \"{1}\",\n{2},\n"
+             "    {0}_survey, {3}, {4}, {5}, {6}, &{0}_tallies}};\n"
+             // Under OpenMP's `default(none)` a call site may name a function, but no variable.
+             "LW_INLINE const lw_region *{0}_describe(void) {{ return &{0}_region; }}\n",
+             name, stableHash(descriptor), stringLiteral(descriptor),
+             hasKernel ? name + "_variants" : "0", hasKernel ? dispatch.variants.size() : 0,
+             region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1));
 }
 
 }  // namespace lw

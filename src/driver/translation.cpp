@@ -107,7 +107,9 @@ class Planner {
                       .thresholds = options_.pick.kind != Pick::Kind::Random};
     for (const PickedScript& picked : plan.scripts) dispatch.variants.push_back(picked.variant);
     plan.code = printRegion(dispatch);
-    checkNamesAreFree(plan.code, source_);
+    // Only the site of a team's loop declares names that do not start with the region's.
+    const CallSite site = marked.team ? siteOf(marked, {callOf(marked, name)}) : CallSite{};
+    checkNamesAreFree(plan.code + site.before + site.beforeHeader, source_);
     return plan;
   }
 

@@ -54,14 +54,11 @@ void checkEnclosingPragma(const LoggedToken& pragma, int loops, bool openmp) {
   if (startsWithAny(pragma, {"acc"})) throw unsupported(pragma, "around the loops");
   if (!openmp || !isOpenMp(pragma)) return;
   for (const auto& [name, arguments] : partsOf(pragma)) {
-    // Our call would break a nest that must be perfect, or name variables that no clause lists.
+    // Our call would break a nest that must be perfect.
     const bool takesOurLoop =
         isOneOf(name, {"collapse", "ordered"}) && !arguments.empty() &&
         (arguments.size() != 1 || arguments[0].size() != 1 || arguments[0][0] - '0' > loops);
-    const bool listsVariables =
-        name == "default" && arguments != std::vector<std::string>{"shared"};
-    if (takesOurLoop || listsVariables ||
-        isOneOf(name, {"simd", "target", "teams", "loop", "tile"}))
+    if (takesOurLoop || isOneOf(name, {"simd", "target", "teams", "loop", "tile"}))
       throw unsupported(pragma, "around the loops");
   }
 }

@@ -184,6 +184,7 @@ class Construct {
     for (const Scalar& scalar : bound_.region.scalars)
       if (!scalar.liveOut && storesTo(body_, scalar.name) &&
           firstUse(body_, scalar.name) != FirstUse::Read &&
+          firstUse(bound_.region.body, scalar.name) != FirstUse::Read &&
           firstUse(later, scalar.name) != FirstUse::Read)
         localise(scalar.name);
   }

@@ -52,7 +52,7 @@ def test_the_fallback_keeps_the_directive(work: Workspace) -> None:
         """,
     )
     text = work.tool("--adopt=openmp", "emit", "app.c", "-o", "-").stdout
-    assert "lw_enter(&lw_r0_region" in text
+    assert "lw_enter(" in text
     assert "\n#pragma omp parallel for schedule(static)\n  for (int i = 0; i < n; i++)" in text
 
 
@@ -333,6 +333,28 @@ def test_adjacent_nests_are_fused(work: Workspace, directive: str) -> None:
     assert optimised(work) == [("both", 4)]
     apart = explained(work, "--adopt=openmp", "--skip=app.c:7", "app.c")
     assert [region["status"] for region in apart] == ["optimised", "skipped"]
+
+
+def test_a_construct_on_one_nest_does_not_reach_its_neighbour(work: Workspace) -> None:
+    work.write(
+        "app.c",
+        """
+        int a[900], total;
+        int main(void) {
+        #pragma omp parallel reduction(+: total)
+          {
+        #pragma omp single
+        #pragma loopwright
+            for (int i = 0; i < 900; i++) a[i] = 1;
+        #pragma loopwright
+            for (int i = 0; i < 900; i++) total += a[i];
+          }
+          return total / 900;
+        }
+        """,
+    )
+    work.tool("gcc", *STRICT, "app.c", "-o", "app")
+    work.run("./app", status=3)
 
 
 def test_a_refused_neighbour_holds_no_nest_back(work: Workspace) -> None:

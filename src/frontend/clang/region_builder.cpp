@@ -61,6 +61,11 @@ TokenRange RegionBuilder::extentOf(const Statements& statements, size_t firstTok
 void RegionBuilder::build(const Statements& statements, TokenRange tokens, MarkedRegion& region) {
   const clang::SourceLocation location = statements.front()->getBeginLoc();
   checkFunction();
+  // The call site would stretch a construct such as `omp single` over all the statements.
+  for (const LoggedToken* pragma : syntax_.log.pragmasIn(syntax_.log.pragmasBefore(tokens.begin)))
+    if (statements.size() > 1 && dialect_.openmp && isOpenMp(*pragma) &&
+        !startsWithAny(*pragma, {"omp barrier", "omp flush", "omp taskwait"}))
+      throw unsupported(*pragma, "on the first of several statements");
   lower(statements, tokens, region);
   region.instanceTests = instanceTests(*around_.function, location);
   checkSpelling(region, tokens, location);

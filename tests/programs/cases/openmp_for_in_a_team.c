@@ -17,7 +17,7 @@ int main(void) {
   volatile int size = N;
   int n = size, i = -1, strangers = 0;
   long counted = 0;
-#pragma omp parallel reduction(+ : strangers, counted)
+#pragma omp parallel default(none) shared(a, b, owner, n, i) reduction(+ : strangers, counted)
   {
     const int me = omp_get_thread_num();
     long mine[4] = {0, 0, 0, 0};
