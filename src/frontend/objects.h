@@ -1,41 +1,16 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "frontend/body/place.h"
 #include "frontend/marked_source.h"
 
 namespace lw {
 
-/// One level of subscripting.
-struct Dimension {
-  std::optional<Expr> subscript;  ///< Absent in `*p` and `p->x`.
-  std::string text;               ///< The first element at this level, in C.
-  int64_t bytes = 0;              ///< Its size; 0 if known only at run time.
-  bool isRecord = false;
-};
-
-/// A piece of the surrounding program's memory that an lvalue denotes, or a pointer points to.
-struct Place {
-  std::string text;     ///< In C, with every subscript zero: "w[0].p[0].x".
-  std::string path;     ///< Its names alone: "w.p.x".
-  std::string pointer;  ///< In C, the last pointer followed on the way, unless it cannot be null.
-  std::vector<Dimension> dimensions;
-  bool endsInDimension = false;  ///< Whether pointer arithmetic moves the last dimension.
-
-  std::string rowTable;  ///< In C, the first row pointer, if the first dimension picks one.
-  std::string record;    ///< In C, the element of an array of structs that it is a member of.
-  bool isVariable = false, isRegister = false, isMember = false, inUnion = false;
-  bool restricted = false;
-  bool reachable = true;  ///< Whether a pointer might be used to change it.
-
-  bool hasSubscripts() const;
-};
-
-/// What a region uses of the program around it, and the names that it uses for everything.
+/// What a region uses of the program around it.
 ///
 /// Whether an object becomes a scalar or an array depends on all its uses. So each starts out as
 /// an array with every dimension that the way to it has, and bind() settles the matter.
@@ -51,45 +26,58 @@ class ObjectTable {
   Expr access(const Place& place, Type type, int line);
   void noteStore(const Expr& target, Afterlife afterlife);
   void noteCounter(const Expr& counter);
-  /// The pointer in that place will be read once, before the loops.
-  void hoistPointer(const Place& place);
 
-  /// A name for a local that hides nothing, and is in use until its scope is closed.
-  std::string declare(const std::string& wanted);
-  size_t openScope() const { return visibleLocals_.size(); }
-  void closeScope(size_t scope) { visibleLocals_.resize(scope); }
+  /// A Load of a number that the call site works out from the addresses of `places`. The region
+  /// is called only if the C `condition` holds.
+  Expr derive(const std::string& name, Type type, const std::string& formula,
+              std::vector<Place> places, const std::string& condition = "");
+  /// The region is called only if the two places have different bases.
+  void requireApart(const Place& a, const Place& b) { apart_.emplace_back(a, b); }
 
+  /// Takes the statements that an Emitter has collected.
   BoundRegion bind(Block body);
 
  private:
+  /// How early the loops need a value.
+  enum class Need { Late, Condition, Index };
+
   struct Object {
     std::string name;
-    Place place;
     Type type;
+    Place place;
     std::vector<bool> subscripted;  ///< For each dimension, whether any access moves it.
-    bool written = false, isCounter = false, inIndex = false;
+    bool written = false, isCounter = false;
+    Need need = Need::Late;
     Afterlife afterlife;
 
-    bool isScalar() const;
+    std::string formula, condition;  ///< Of a derived number, which has no place.
+    std::vector<Place> sources;
   };
 
   Object* find(const std::string& name);
-  std::string outerName(const std::string& wanted);
-  void noteIndexUses(const Block& body);
+  std::string freeName(const std::string& wanted);
+  void keepUsed(Block& body);
+  void noteNeeds(Block& body);
+  void noteCertain(const Block& block);
+  void noteCertain(const Expr& expr);
   void restrictSiblings();
-  void checkFollowed(const std::set<std::string>& certain) const;
+  bool isScalar(const Object& object) const;
   Expr settle(const Expr& expr);
   void addScalar(const Object& object, BoundRegion& bound);
   Array arrayOf(const Object& object, BoundRegion& bound);
-  void addCell(const Place& place, Cell cell);
+  void hoistPointers(const Place& place);
+  void followEarly(const HoistedPointer* pointer, const std::string& path);
+  void addCell(const std::string& key, const Spelling& spelling, Cell cell);
   void require(const std::string& condition);
 
   std::vector<Object> objects_;
-  std::vector<std::pair<std::string, Cell>> cells_;   ///< With their addresses in C.
-  std::vector<std::string> conditions_;               ///< Each may rely on those before it.
-  std::map<std::string, std::string> followedEarly_;  ///< Pointers, and a path through each.
-  std::set<std::string> outerNames_, localNames_;
-  std::vector<std::string> visibleLocals_;
+  std::vector<std::pair<Place, Place>> apart_;
+  std::set<std::string> names_;
+  /// The keys of the pointers that are followed under no `if`, `?:`, `&&` or `||`.
+  std::set<std::string> certain_;
+  std::set<std::string> cellKeys_;
+  std::vector<std::pair<std::string, Cell>> cells_;  ///< With their addresses in C.
+  std::vector<std::string> conditions_;              ///< Each may rely on those before it.
 };
 
 }  // namespace lw

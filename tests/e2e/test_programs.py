@@ -9,12 +9,6 @@ from conftest import ROOT, Workspace
 
 from bench.header import read_header
 
-# The programs whose `expect: optimised` is not enforced. Their results still are.
-LEFT_AS_WRITTEN = {
-    "cxx_members_via_this.cpp",
-    "cxx_vector_same_object.cpp",
-}
-
 
 @dataclass(frozen=True)
 class Toolchain:
@@ -156,10 +150,13 @@ def test_prints_what_the_plain_build_prints(
             wrong = [pair for pair in pairs if not agree(*pair, tolerance)]
             assert not wrong, f"{' '.join(run)} on {threads} threads: (got, want) {wrong[:3]}"
 
-    enforced = program.expect == "optimised" and program.path.name not in LEFT_AS_WRITTEN
-    if enforced and build.pick != "best":
+    if program.expect != "any" and build.pick != "best":
         regions = work.profile(*runs[0])
-        assert any(region["optimised_calls"] for region in regions), regions
+        taken = [region["optimised_calls"] > 0 for region in regions]
+        if program.expect == "optimised":
+            assert any(taken), regions
+        else:
+            assert taken == [True] * program.path.read_text().count("#pragma loopwright"), regions
 
 
 @pytest.mark.parametrize("toolchain", [GCC, CLANG], ids=lambda toolchain: toolchain.c)

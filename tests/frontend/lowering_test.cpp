@@ -54,8 +54,8 @@ TEST(Lowering, ConvertsExactlyAsC) {
 }
 
 TEST(Lowering, ChainedAssignmentPassesOnTheConvertedValue) {
-  EXPECT_THAT(lowered("void f(char *c, int *a) { @for (int i = 0; i < 4; i++) a[i] = c[i] = i; }"),
-              HasSubstr("assigned = (i8)i\n  c[i] = assigned\n  a[i] = (i32)assigned\n"));
+  EXPECT_THAT(lowered("void f(char *c, int *a) { @for (int i = 0; i < 4; i++) a[i] = c[i] = *a; }"),
+              HasSubstr("assigned = (i8)a[0]\n  c[i] = assigned\n  a[i] = (i32)assigned\n"));
 }
 
 TEST(Lowering, FoldsConstants) {
@@ -67,9 +67,9 @@ TEST(Lowering, FoldsConstants) {
 
 TEST(Lowering, LocalPointersKeepTheOffsetTheyWereMadeWith) {
   EXPECT_THAT(lowered(R"(void f(int k, double *a, double **B) { @for (int i = 0; i < 4; i++) {
-    const double *row = a + k; double *r = B[i]; k++; r[1] = *(row + 2); } })"),
+    const double *row = a + k; double *r = B[i]; k *= 2; r[1] = *(row + 2); } })"),
               testing::AllOf(HasSubstr("rows f64 B[*1][*1]"), HasSubstr("row_offset = (i64)k\n"),
-                             HasSubstr("B[r_offset][1] = a[row_offset + (i64)2]")));
+                             HasSubstr("B[i][1] = a[row_offset + 2]")));
 }
 
 TEST(Lowering, MembersAreHoistedBehindANullTestUnlessWritten) {
@@ -145,28 +145,63 @@ TEST(Liveness, AnyPathToAReadKeepsItLive) {
 
 TEST(Refusals, NameTheReason) {
   const std::pair<const char*, const char*> cases[] = {
-      {"a[i] = *v;", "volatile"},           {"a[i] = atomic;", "_Atomic"},
-      {"a[i] = wide;", "long double"},      {"a[i] = bits.b;", "bit-field"},
-      {"a[i] = local;", "thread-local"},    {"flag = a[i];", "Boolean"},
-      {"a[i] = sin(a[i]);", "calls 'sin'"}, {"a[i] = a[i + 1]++;", "larger expression"},
-      {"*a++ = 0;", "changes a pointer"},   {"a[i] = ((char *)a)[i];", "converts a pointer"},
-      {"if (a[i]) break;", "break"},        {"return;", "return"},
-      {"while (a[i]) a[i]--;", "while"},    {"{ static int s; s++; }", "static"},
-      {"{ int t[2]; }", "array"},           {"for (int j = 0; j < 9; j += i) a[j] = 0;", "step"},
+      {"a[i] = *v;", "volatile"},
+      {"a[i] = atomic;", "_Atomic"},
+      {"a[i] = wide;", "long double"},
+      {"a[i] = bits.b;", "bit-field"},
+      {"a[i] = local;", "thread-local"},
+      {"a[i] = ((char *)a)[i];", "converts a pointer"},
+      {"return;", "return"},
+      {"{ static int s; s++; }", "static"},
+      {"{ int t[i + 1]; }", "variable-length"},
+      {"*shared++ = 0;", "changes the pointer 'shared'"},
+      {"{ int *t = a; a = b; b = t; }", "from one array to another"},
+      {"{ int *p; if (i) *p = 0; p = a; }", "before it is set"},
+      {"a[i] = unseen(i);", "it calls 'unseen'"},
+      {"a[i] = down(i);", "it calls 'down', where it calls 'down', which is recursive"},
+      {"a[i] = weak(i);", "weak"},
+      {"a[i] = bump(b) - bump(b);", "one operand changes 'b'"},
+      {"a[i] = hidden();", "'seed' cannot be named"},
+      {"a[i] = later();", "'late' cannot be named"},
+      {"a[i] = inside(box);", "'Box' is defined only after the loop"},
+      {"add(a);", "omp atomic"},
+      {"__builtin_memset(a, 0, i);", "multiple of the size"},
+      {"__builtin_memset(a, i, 4);", "no known value"},
+      {"switch (i) { case 0: if (a[i]) { case 1: a[i] = 0; } }", "label"},
+      {"{ union Bits u; u.f = 1; a[i] = u.i; }", "union"},
   };
   for (const auto& [body, reason] : cases)
     EXPECT_THAT(refusalOf(std::string(R"(volatile int *v; _Atomic int atomic; long double wide;
-      struct { int b : 3; } bits; _Thread_local int local; _Bool flag;
-      static double sin(double x) { return x; }
-      void f(int *a) { @for (int i = 0; i < 9; i++) )") +
-                          body + "}"),
+      struct { int b : 3; } bits; _Thread_local int local; int *shared, seed; struct Box *box;
+      union Bits { int i; float f; };
+      int unseen(int), later(void), inside(struct Box *);
+      static int down(int x) { return x ? down(x - 1) : 0; }
+      __attribute__((weak)) int weak(int x) { return x; }
+      static int bump(int *p) { return ++*p; }
+      static int hidden(void) { return seed; }
+      static void add(int *p) { _Pragma("omp atomic") ++*p; }
+      void f(int *a, int *b, int seed) { @for (int i = 0; i < 9; i++) )") +
+                          body + R"(}
+      int late; int later(void) { return late; }
+      struct Box { int x; }; int inside(struct Box *p) { return p->x; })"),
                 HasSubstr(reason));
 }
 
-TEST(Refusals, NameTheLine) {
-  EXPECT_EQ(firstRegion("void f(int *a) { @for (int i = 0; i < 9; i++) {\na[i] = 0;\nbreak; } }")
+TEST(Refusals, NameTheLineOfTheCall) {
+  EXPECT_EQ(firstRegion("void g(void); void h(void) { g(); }\n"
+                        "void f(int *a) { @for (int i = 0; i < 9; i++) {\na[i] = 0;\nh(); } }")
                 .refusal->line,
-            3);
+            4);
+}
+
+TEST(Refusals, AnExportedFunctionOfASharedLibraryIsNotInlined) {
+  const std::string text =
+      " int g(int x) { return x; }"
+      "void f(int *a) { @for (int i = 0; i < 9; i++) a[i] = g(i); }";
+  const Dialect shared{.predefined = {{"__PIC__", " 2"}}};
+  EXPECT_THAT(refusalOf(text, shared), HasSubstr("another library could replace"));
+  EXPECT_EQ(refusalOf("static" + text, shared), "");
+  EXPECT_EQ(refusalOf(text), "");
 }
 
 std::string underOpenMp(const std::string& code) {

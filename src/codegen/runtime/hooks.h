@@ -70,6 +70,19 @@ static __inline__ void lw_leave(const lw_call* call) {
     __atomic_fetch_add(&call->tally->nanoseconds, lw_nanoseconds() - call->start, __ATOMIC_RELAXED);
 }
 
+// For a call site that reads members which it may not name, and whose exact types it does not know.
+typedef signed char __attribute__((may_alias)) lw_any_i8;
+typedef unsigned char __attribute__((may_alias)) lw_any_u8;
+typedef short __attribute__((may_alias)) lw_any_i16;
+typedef unsigned short __attribute__((may_alias)) lw_any_u16;
+typedef int __attribute__((may_alias)) lw_any_i32;
+typedef unsigned __attribute__((may_alias)) lw_any_u32;
+typedef long __attribute__((may_alias)) lw_any_i64;
+typedef unsigned long __attribute__((may_alias)) lw_any_u64;
+typedef float __attribute__((may_alias)) lw_any_f32;
+typedef double __attribute__((may_alias)) lw_any_f64;
+typedef char* __attribute__((may_alias)) lw_any_pointer;
+
 // Around a call site's own code, which copies scalars that may have no value yet, drops `const`,
 // and declares variables wherever the loop stood.
 #define LW_PRAGMA(text) _Pragma(#text)
@@ -85,6 +98,7 @@ static __inline__ void lw_leave(const lw_call* call) {
   LW_PRAGMA(GCC diagnostic ignored "-Wc++17-extensions")    \
   LW_PRAGMA(GCC diagnostic ignored "-Wtype-limits")         \
   LW_PRAGMA(GCC diagnostic ignored "-Wcast-qual")           \
+  LW_PRAGMA(GCC diagnostic ignored "-Wcast-align")          \
   LW_PRAGMA(GCC diagnostic ignored "-Wconversion")          \
   LW_PRAGMA(GCC diagnostic ignored "-Wsign-conversion")     \
   LW_PRAGMA(GCC diagnostic ignored "-Wnonnull-compare")     \

@@ -1,63 +1,48 @@
-#include "frontend/clang/expressions.h"
+// Expressions whose value is a number.
 
-#include <clang/AST/Attr.h>
-#include <clang/AST/ExprCXX.h>
-
-#include "ir/math.h"
+#include "frontend/body/fold.h"
+#include "frontend/clang/lowering.h"
 
 namespace lw {
-namespace {
 
 using llvm::dyn_cast;
 using llvm::isa;
 
-constexpr const char* kSideEffect = "an assignment or increment is part of a larger expression";
+void Lowering::Unsequenced::next(const std::vector<Expr*>& result) {
+  const Stretch statements = emitter_.since(std::exchange(position_, emitter_.position()));
+  std::set<std::string> stored = namesStored(statements), used;
+  forEachExpr(statements, [&](const Expr& expr) { addNames(expr, used); });
+  for (const Expr* expr : result) addNames(*expr, used);
 
-std::string inQuotes(llvm::StringRef name) { return "'" + name.str() + "'"; }
-
-Expr zero(Type type) { return isFloat(type) ? real(0, type) : integer(0, type); }
-
-/// The name in C's maths library of a function that is known to be from there, else empty.
-std::string libraryNameOf(const clang::FunctionDecl& function) {
-  if (!function.getIdentifier()) return "";
-  const clang::SourceManager& sources = function.getASTContext().getSourceManager();
-  const clang::FunctionDecl* definition = nullptr;
-  if (function.isDefined(definition) && !sources.isInSystemHeader(definition->getLocation()))
-    return "";
-  llvm::StringRef name = function.getName();
-  if (function.isInStdNamespace()) {
-    const bool isSingle =
-        function.getReturnType()->isSpecificBuiltinType(clang::BuiltinType::Float);
-    return (name == "abs" ? "fabs" : name.str()) + (isSingle ? "f" : "");
+  for (const std::string& name : used) {
+    if (!stored_.contains(name) && !(stored.contains(name) && used_.contains(name))) continue;
+    const std::string wanted = Emitter::wantedName(name);
+    throw emitter_.refusal("one operand changes " + inQuotes(wanted.empty() ? name : wanted) +
+                           " and another uses it, in an order that compilers may disagree on");
   }
-  name.consume_front("__builtin_");
-  return function.getBuiltinID() != 0 ? name.str() : "";
+  stored_.merge(stored);
+  used_.merge(used);
 }
 
-}  // namespace
-
-// ---- Types and values ----
-
-Type ExpressionLowering::storedType(clang::QualType type, const clang::Stmt* where) const {
-  if (type.isVolatileQualified()) throw refusal(where, "it uses a volatile object");
-  if (type->isPointerType()) throw refusal(where, "it changes a pointer, or uses one as a value");
+Type Lowering::storedType(clang::QualType type) const {
+  if (type.isVolatileQualified()) throw refusal("it uses a volatile object");
+  if (type->isPointerType()) throw refusal("it uses a pointer as a number");
   if (!type.hasAddressSpace()) {
     if (type->isSpecificBuiltinType(clang::BuiltinType::Float)) return Type::F32;
     if (type->isSpecificBuiltinType(clang::BuiltinType::Double)) return Type::F64;
-    if (type->isIntegralOrEnumerationType() && !type->isBitIntType() &&
-        syntax_.ast.getTypeSize(type) <= 64)
-      return integerType(static_cast<int>(syntax_.ast.getTypeSize(type) / 8),
-                         type->isSignedIntegerOrEnumerationType());
+    if (type->isIntegralOrEnumerationType() && !type->isBitIntType() && bytesIn(type) <= 8)
+      return integerType(static_cast<int>(bytesIn(type)), type->isSignedIntegerOrEnumerationType());
   }
-  throw refusal(
-      where, "the type " + inQuotes(type.getUnqualifiedType().getAsString()) + " is not supported");
+  throw refusal("the type " + inQuotes(type.getUnqualifiedType().getAsString()) +
+                " is not supported");
 }
 
-Type ExpressionLowering::valueType(const clang::Expr* expr) const {
-  return expr->getType()->isBooleanType() ? Type::I32 : storedType(expr->getType(), expr);
+Type Lowering::valueType(clang::QualType type) const {
+  const Type stored = storedType(type);
+  return type->isBooleanType() ? Type::I32 : stored;
 }
 
-Op ExpressionLowering::operatorOf(clang::BinaryOperatorKind kind, const clang::Stmt* where) const {
+Op Lowering::operatorOf(clang::BinaryOperatorKind kind) const {
   switch (kind) {
     case clang::BO_Add: return Op::Add;
     case clang::BO_Sub: return Op::Subtract;
@@ -77,259 +62,181 @@ Op ExpressionLowering::operatorOf(clang::BinaryOperatorKind kind, const clang::S
     case clang::BO_NE: return Op::NotEqual;
     case clang::BO_LAnd: return Op::And;
     case clang::BO_LOr: return Op::Or;
-    default: break;
+    default:
+      throw refusal("the operator " + inQuotes(clang::BinaryOperator::getOpcodeStr(kind)) +
+                    " is not supported");
   }
-  if (clang::BinaryOperator::isAssignmentOp(kind)) throw refusal(where, kSideEffect);
-  throw refusal(where, "the operator " + inQuotes(clang::BinaryOperator::getOpcodeStr(kind)) +
-                           " is not supported within an expression");
 }
 
-std::optional<Expr> ExpressionLowering::constant(const clang::Expr* expr) const {
+std::optional<Expr> Lowering::constant(const clang::Expr* expr) const {
   clang::Expr::EvalResult result;
   if (!expr->EvaluateAsRValue(result, syntax_.ast) || result.HasSideEffects ||
       result.HasUndefinedBehavior)
     return std::nullopt;
-  const Type type = valueType(expr);
+  const Type type = valueType(expr->getType());
   if (result.Val.isFloat()) return real(result.Val.getFloat().convertToDouble(), type);
   if (!result.Val.isInt()) return std::nullopt;
   return integer(result.Val.getInt().extOrTrunc(64).getSExtValue(), type);
 }
 
-Expr ExpressionLowering::value(const clang::Expr* expr) {
+/// Skips the nodes that only wrap another.
+const clang::Expr* Lowering::bare(const clang::Expr* expr) const {
   expr = expr->IgnoreParens();
-  const Type type = valueType(expr);
-  if (std::optional<Expr> folded = constant(expr)) return *folded;
-  if (const auto* full = dyn_cast<clang::FullExpr>(expr)) return value(full->getSubExpr());
-  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr))
-    return make(Op::Select, {value(choice->getCond()), value(choice->getTrueExpr()),
-                             value(choice->getFalseExpr())});
-  if (expr->isGLValue()) return cast(type, object(expr));
-  if (const auto* conversion = dyn_cast<clang::CastExpr>(expr)) return converted(conversion);
-  if (const auto* operation = dyn_cast<clang::UnaryOperator>(expr)) return unary(operation);
-  if (const auto* invocation = dyn_cast<clang::CallExpr>(expr)) return mathCall(invocation);
-  const auto* binary = dyn_cast<clang::BinaryOperator>(expr);
-  if (!binary) throw refusal(expr, "this kind of expression is not supported");
-  const Op op = operatorOf(binary->getOpcode(), binary);
-  Expr left = value(binary->getLHS()), right = value(binary->getRHS());
-  // C++ compares scoped enumerations without promoting them.
-  if (isComparison(op) && bytesOf(left.type) < 4)
-    return make(op, {cast(Type::I32, left), cast(Type::I32, right)});
-  return make(op, {std::move(left), std::move(right)});
+  if (const auto* full = dyn_cast<clang::FullExpr>(expr)) return bare(full->getSubExpr());
+  if (const auto* argument = dyn_cast<clang::CXXDefaultArgExpr>(expr))
+    return bare(argument->getExpr());
+  if (const auto* init = dyn_cast<clang::CXXDefaultInitExpr>(expr)) return bare(init->getExpr());
+  if (const auto* parameter = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(expr))
+    return bare(parameter->getReplacement());
+  if (const auto* rewritten = dyn_cast<clang::CXXRewrittenBinaryOperator>(expr))
+    return bare(rewritten->getSemanticForm());
+  if (const auto* list = dyn_cast<clang::InitListExpr>(expr);
+      list && list->getNumInits() == 1 && list->isTransparent())
+    return bare(list->getInit(0));
+  if (isa<clang::CXXBindTemporaryExpr>(expr)) checkLifetime(expr->getType());
+  if (isa<clang::CXXThrowExpr>(expr)) throw refusal("it throws an exception");
+  return expr;
 }
 
-Expr ExpressionLowering::converted(const clang::CastExpr* conversion) {
-  Expr operand = value(conversion->getSubExpr());
+Expr Lowering::value(const clang::Expr* expr) {
+  const clang::Expr* inner = bare(expr);
+  valueType(expr->getType());
+  if (std::optional<Expr> known = constant(expr)) return *known;
+  Expr result;
+  Block effects = emitter_.straight([&] { result = unfoldedValue(inner); });
+  foldInto(effects, result);
+  emitter_.append(std::move(effects));
+  return result;
+}
+
+Expr Lowering::unfoldedValue(const clang::Expr* expr) {
+  noteLine(expr);
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr))
+    return conditional(
+        condition(choice->getCond()), [&] { return value(choice->getTrueExpr()); },
+        [&] { return value(choice->getFalseExpr()); }, Op::Select);
+  if (const auto* operation = dyn_cast<clang::BinaryOperator>(expr)) return binary(operation);
+  if (const auto* operation = dyn_cast<clang::UnaryOperator>(expr);
+      operation && operation->getOpcode() != clang::UO_Deref)
+    return unary(operation);
+  if (expr->isGLValue()) return read(place(expr), expr->getType());
+  if (const auto* conversion = dyn_cast<clang::CastExpr>(expr)) return converted(conversion);
+  if (const auto* invocation = dyn_cast<clang::CallExpr>(expr)) {
+    if (std::optional<Expr> known = libraryValue(invocation)) return *known;
+    return read(resultOf(invocation), expr->getType());
+  }
+  // In C, a member of a struct that a function returns is not an lvalue.
+  if (isa<clang::MemberExpr>(expr)) return read(place(expr), expr->getType());
+  if (const auto* block = dyn_cast<clang::StmtExpr>(expr)) {
+    const Statements statements(block->getSubStmt()->body_begin(), block->getSubStmt()->size());
+    if (const auto* last = dyn_cast<clang::Expr>(statements.back())) {
+      for (const clang::Stmt* stmt : statements.drop_back()) statement(stmt);
+      return value(last);
+    }
+  }
+  throw refusal("this kind of expression is not supported");
+}
+
+Expr Lowering::converted(const clang::CastExpr* conversion) {
+  const clang::Expr* operand = conversion->getSubExpr();
   switch (conversion->getCastKind()) {
     case clang::CK_LValueToRValue:
     case clang::CK_NoOp:
+    case clang::CK_UserDefinedConversion:
     case clang::CK_IntegralCast:
     case clang::CK_IntegralToFloating:
     case clang::CK_FloatingToIntegral:
-    case clang::CK_FloatingCast: return cast(valueType(conversion), std::move(operand));
+    case clang::CK_FloatingCast: return cast(valueType(conversion->getType()), value(operand));
     case clang::CK_IntegralToBoolean:
-    case clang::CK_FloatingToBoolean: {
-      const Type type = bytesOf(operand.type) < 4 ? Type::I32 : operand.type;
-      return make(Op::NotEqual, {cast(type, std::move(operand)), zero(type)});
-    }
-    default: throw refusal(conversion, "this kind of conversion is not supported");
+    case clang::CK_FloatingToBoolean: return isNonZero(value(operand));
+    case clang::CK_PointerToBoolean: return addresses().isNotNull(pointee(operand));
+    case clang::CK_PointerToIntegral: throw refusal("it uses a pointer as a number");
+    default:
+      storedType(operand->getType());
+      throw refusal("this kind of conversion is not supported");
   }
 }
 
-Expr ExpressionLowering::unary(const clang::UnaryOperator* operation) {
+Expr Lowering::unary(const clang::UnaryOperator* operation) {
   const clang::Expr* operand = operation->getSubExpr();
   switch (operation->getOpcode()) {
     case clang::UO_Plus: return value(operand);
     case clang::UO_Minus: return make(Op::Negate, {value(operand)});
     case clang::UO_Not: return make(Op::Complement, {value(operand)});
-    case clang::UO_LNot: return make(Op::Not, {value(operand)});
-    default:
-      throw refusal(operation, operation->isIncrementDecrementOp()
-                                   ? kSideEffect
-                                   : "this operator is not supported");
+    case clang::UO_LNot: return make(Op::Not, {condition(operand)});
+    default: break;
   }
-}
-
-Expr ExpressionLowering::mathCall(const clang::CallExpr* invocation) {
-  const clang::FunctionDecl* callee = invocation->getDirectCallee();
-  if (!callee) throw refusal(invocation, "it calls a function through a pointer");
-  const std::string name = libraryNameOf(*callee);
-  const std::optional<MathFunction> function = findMathFunction(name);
-  const Refusal unknown =
-      refusal(invocation, "it calls " + inQuotes(callee->getNameAsString()) +
-                              ", which is not a supported function of the maths library");
-  if (!function || function->type != valueType(invocation) ||
-      function->arity != static_cast<int>(invocation->getNumArgs()))
-    throw Refusal(unknown);
-  std::vector<Expr> arguments;
-  // C++'s overloads for mixed types convert each argument to the type of the result.
-  for (const clang::Expr* argument : invocation->arguments())
-    arguments.push_back(cast(function->type, value(argument)));
-  return call(name, function->type, std::move(arguments));
-}
-
-// ---- Lvalues and pointers ----
-
-Expr ExpressionLowering::object(const clang::Expr* lvalue) {
-  const Type type = storedType(lvalue->getType(), lvalue);
-  if (const auto local = locals_.find(variableOf(lvalue)); local != locals_.end())
-    return local->second;
-  return objects_.access(place(lvalue), type, syntax_.lineOf(lvalue));
-}
-
-Place ExpressionLowering::place(const clang::Expr* lvalue) {
-  lvalue = lvalue->IgnoreParens();
-  if (const auto* name = dyn_cast<clang::DeclRefExpr>(lvalue)) return variablePlace(name);
-  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) return memberPlace(member);
-  if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue);
-      element && element->getBase()->getType()->isPointerType())
-    return advance(element->getBase(), Op::Add, element->getIdx());
-  if (const auto* conversion = dyn_cast<clang::ImplicitCastExpr>(lvalue);
-      conversion && conversion->getCastKind() == clang::CK_NoOp)
-    return place(conversion->getSubExpr());
-  const auto* operation = dyn_cast<clang::UnaryOperator>(lvalue);
-  if (operation && operation->getOpcode() == clang::UO_Deref)
-    return pointee(operation->getSubExpr());
-  if (const auto* invocation = dyn_cast<clang::CallExpr>(lvalue);
-      invocation && invocation->getDirectCallee())
-    throw refusal(lvalue, "it calls " + inQuotes(invocation->getDirectCallee()->getNameAsString()));
-  throw refusal(lvalue, lvalue->HasSideEffects(syntax_.ast)
-                            ? kSideEffect
-                            : "this kind of object is not supported");
-}
-
-Place ExpressionLowering::variablePlace(const clang::DeclRefExpr* name) {
-  const clang::VarDecl* variable = variableOf(name);
-  const std::string path = name->getDecl()->getNameAsString();
-  if (!variable || name->hasExplicitTemplateArgs() || !variable->getIdentifier())
-    throw refusal(name, inQuotes(path) + " is not a plain variable");
-  if (locals_.contains(variable) || pointers_.contains(variable))
-    throw refusal(name, "it takes the address of " + inQuotes(path));
-  if (variable->getTLSKind() != clang::VarDecl::TLS_None)
-    throw refusal(name, inQuotes(path) + " is thread-local");
-  const clang::QualType type = variable->getType();
-  const bool isRegister = variable->getStorageClass() == clang::SC_Register;
-  if (isRegister && (!type->isScalarType() || variable->hasAttr<clang::AsmLabelAttr>()))
-    throw refusal(name, inQuotes(path) + " is a register variable");
-
-  std::string spelling;
-  llvm::raw_string_ostream stream(spelling);
-  if (name->hasQualifier()) name->getQualifier()->print(stream, syntax_.ast.getPrintingPolicy());
-  return {.text = spellings_.emplace(variable, spelling + path).first->second,
-          .path = path,
-          .isVariable = true,
-          .isRegister = isRegister,
-          .reachable = !isRegister && !type.isConstQualified() && uses_.escapes(variable)};
-}
-
-Place ExpressionLowering::memberPlace(const clang::MemberExpr* member) {
-  const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl());
-  const std::string name = member->getMemberDecl()->getNameAsString();
-  if (!field || field->getType()->isReferenceType())
-    throw refusal(member, inQuotes(name) + " is not a plain member");
-  if (field->isBitField()) throw refusal(member, inQuotes(name) + " is a bit-field");
-  if (!field->getType()->isIncompleteArrayType() &&
-      syntax_.ast.getDeclAlign(field) < syntax_.ast.getTypeAlignInChars(field->getType()))
-    throw refusal(member, inQuotes(name) + " is a misaligned member of a packed struct");
-
-  Place result = member->isArrow() ? pointee(member->getBase()) : place(member->getBase());
-  if (!result.rowTable.empty())
-    throw refusal(member, inQuotes(name) + " is reached through an array of pointers");
-  if (result.record.empty() && result.hasSubscripts()) result.record = result.text;
-  if (!name.empty()) {
-    result.text += "." + name;
-    result.path += result.path.empty() ? name : "." + name;
-  }
-  result.inUnion |= field->getParent()->isUnion();
-  result.restricted &= !result.inUnion;
-  result.isMember = result.reachable = true;
-  result.isVariable = result.endsInDimension = false;
+  if (!operation->isIncrementDecrementOp()) throw refusal("this operator is not supported");
+  const Target target = fixed(place(operand));
+  Expr result = read(target, operand->getType());
+  if (operation->isPostfix()) result = emitter_.keep("old", result);
+  increment(target, operation);
   return result;
 }
 
-Place ExpressionLowering::pointee(const clang::Expr* pointer) {
-  pointer = pointer->IgnoreParens();
-  const clang::QualType element = pointer->getType()->getPointeeType();
-  if (isa<clang::CXXThisExpr>(pointer)) return firstElement({.text = "this"}, element, pointer);
-  if (const auto* conversion = dyn_cast<clang::CastExpr>(pointer)) {
-    const clang::Expr* operand = conversion->getSubExpr();
-    if (conversion->getCastKind() == clang::CK_LValueToRValue) return followPointer(operand);
-    if (conversion->getCastKind() == clang::CK_ArrayToPointerDecay)
-      return firstElement(place(operand), element, pointer);
-    // Compatible variable-length types may still differ in extent.
-    if (!operand->getType()->isPointerType() || element->isVariablyModifiedType() ||
-        !syntax_.ast.hasSimilarType(operand->getType(), pointer->getType()))
-      throw refusal(pointer, "it converts a pointer to another type");
-    return pointee(operand);
+Expr Lowering::binary(const clang::BinaryOperator* operation) {
+  const clang::Expr *left = operation->getLHS(), *right = operation->getRHS();
+  if (operation->isAssignmentOp()) {
+    Expr stored;
+    assignment(operation, false, &stored);
+    return stored;
   }
-  if (const auto* sum = dyn_cast<clang::BinaryOperator>(pointer); sum && sum->isAdditiveOp()) {
-    const Op direction = operatorOf(sum->getOpcode(), sum);
-    return sum->getLHS()->getType()->isPointerType()
-               ? advance(sum->getLHS(), direction, sum->getRHS())
-               : advance(sum->getRHS(), direction, sum->getLHS());
+  if (operation->isCommaOp()) {
+    discard(left);
+    return value(right);
   }
-  if (const auto* operation = dyn_cast<clang::UnaryOperator>(pointer);
-      operation && operation->getOpcode() == clang::UO_AddrOf)
-    return place(operation->getSubExpr());
-  if (const auto* invocation = dyn_cast<clang::CallExpr>(pointer);
-      invocation && invocation->getDirectCallee())
-    throw refusal(pointer,
-                  "it calls " + inQuotes(invocation->getDirectCallee()->getNameAsString()));
-  throw refusal(pointer, pointer->HasSideEffects(syntax_.ast)
-                             ? "it changes a pointer"
-                             : "this way of computing a pointer is not supported");
+  const Op op = operatorOf(operation->getOpcode());
+  if (operation->isLogicalOp()) {
+    const std::function<Expr()> second = [&] { return condition(right); },
+                                decided = [&] { return truthValue(op == Op::Or); };
+    return conditional(condition(left), op == Op::And ? second : decided,
+                       op == Op::And ? decided : second, op);
+  }
+  if (isPointer(left->getType())) return pointerOperation(operation);
+
+  Unsequenced operands(emitter_);
+  Expr a = value(left);
+  operands.next({&a});
+  Expr b = value(right);
+  operands.next({&b});
+  // C++ compares scoped enumerations without promoting them.
+  if (isComparison(op) && bytesOf(a.type) < 4)
+    return make(op, {cast(Type::I32, a), cast(Type::I32, b)});
+  return make(op, {std::move(a), std::move(b)});
 }
 
-Place ExpressionLowering::followPointer(const clang::Expr* lvalue) {
-  const clang::QualType type = lvalue->getType();
-  if (type.isVolatileQualified()) throw refusal(lvalue, "it uses a volatile object");
-  const clang::VarDecl* variable = variableOf(lvalue);
-  if (const auto local = pointers_.find(variable); local != pointers_.end()) return local->second;
-
-  Place holder = place(lvalue);
-  Place target{.text = holder.text, .path = holder.path};
-  if (!holder.hasSubscripts()) {
-    objects_.hoistPointer(holder);
-    target.pointer = holder.text;
-    target.restricted = llvm::isa_and_nonnull<clang::ParmVarDecl>(variable) &&
-                        variable->getType().isRestrictQualified();
-  } else {
-    const Dimension row = holder.dimensions.back();
-    holder.dimensions.pop_back();
-    if (!holder.endsInDimension || holder.hasSubscripts() || type->isVariablyModifiedType())
-      throw refusal(lvalue, "the pointer " + inQuotes(holder.path) +
-                                " varies, and is not from a plain table of rows");
-    target.rowTable = holder.text;
-    target.dimensions = {row};
-  }
-  return firstElement(std::move(target), type->getPointeeType(), lvalue);
+Expr Lowering::pointerOperation(const clang::BinaryOperator* operation) {
+  Unsequenced operands(emitter_);
+  Target a = pointee(operation->getLHS());
+  operands.next(exprsIn(a));
+  Target b = pointee(operation->getRHS());
+  operands.next(exprsIn(b));
+  const clang::QualType element = operation->getLHS()->getType()->getPointeeType();
+  return addresses().combine(operatorOf(operation->getOpcode()), a, b,
+                             element.isNull() ? 0 : bytesIn(element));
 }
 
-Place ExpressionLowering::firstElement(Place place, clang::QualType element,
-                                       const clang::Expr* where) const {
-  if (!element->isObjectType() || (element->isIncompleteType() && !element->isArrayType()))
-    throw refusal(where, "it uses a pointer to " + inQuotes(element.getAsString()));
-  const bool hasSize = !element->isIncompleteType() && element->isConstantSizeType();
-  place.text += "[0]";
-  place.dimensions.push_back(
-      {.text = place.text,
-       .bytes = hasSize ? syntax_.ast.getTypeSizeInChars(element).getQuantity() : 0,
-       .isRecord = element->isRecordType()});
-  place.endsInDimension = place.reachable = true;
-  place.isVariable = place.isMember = false;
-  return place;
+Expr Lowering::condition(const clang::Expr* expr) {
+  if (!isPointer(expr->getType())) return value(expr);
+  return addresses().isNotNull(pointee(expr));
 }
 
-Place ExpressionLowering::advance(const clang::Expr* pointer, Op direction,
-                                  const clang::Expr* offset) {
-  Place result = pointee(pointer);
-  if (!result.endsInDimension)
-    throw refusal(pointer, "it indexes " + inQuotes(result.path) + ", which is not an array");
-  std::optional<Expr>& subscript = result.dimensions.back().subscript;
-  if (!subscript && direction == Op::Add)
-    subscript = value(offset);
-  else
-    subscript = make(direction, {cast(Type::I64, subscript.value_or(integer(0))),
-                                 cast(Type::I64, value(offset))});
+/// `?:`, `&&` or `||`; an `if` where an arm needs statements.
+Expr Lowering::conditional(Expr test, const std::function<Expr()>& then,
+                           const std::function<Expr()>& otherwise, Op op) {
+  const auto asResult = [&](Expr arm) { return op == Op::Select ? arm : isNonZero(arm); };
+  if (test.op == Op::Constant && !isFloat(test.type))
+    return asResult(test.bits != 0 ? then() : otherwise());
+  Expr a, b;
+  If branch{std::move(test), emitter_.conditional([&] { a = then(); }),
+            emitter_.conditional([&] { b = otherwise(); })};
+  if (branch.then.empty() && branch.otherwise.empty())
+    return op == Op::Select ? make(op, {branch.condition, a, b})
+                            : make(op, {branch.condition, op == Op::And ? a : b});
+  Expr result = locals_.number(locals_.create("chosen"), asResult(a).type);
+  branch.then.push_back({Assign{result, asResult(a)}, emitter_.line});
+  branch.otherwise.push_back({Assign{result, asResult(b)}, emitter_.line});
+  emitter_.add(std::move(branch));
   return result;
 }
 

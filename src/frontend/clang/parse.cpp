@@ -48,12 +48,14 @@ struct FirstError : clang::DiagnosticConsumer {
   }
 };
 
-/// Parses, skipping the bodies of the functions in system headers.
+/// Parses, skipping the bodies of C's functions in system headers, such as the intrinsics. Those of
+/// C++ libraries may be inlined.
 class ParseAction : public clang::ASTFrontendAction {
   struct Consumer : clang::ASTConsumer {
     explicit Consumer(const clang::SourceManager& sources) : sources(sources) {}
     bool shouldSkipFunctionBody(clang::Decl* function) override {
-      return sources.isInSystemHeader(function->getLocation());
+      return sources.isInSystemHeader(function->getLocation()) && !function->isTemplated() &&
+             function->getDeclContext()->getRedeclContext()->isTranslationUnit();
     }
     const clang::SourceManager& sources;
   };
@@ -104,6 +106,10 @@ std::shared_ptr<clang::CompilerInvocation> invocationFor(const std::string& path
                   new clang::DiagnosticOptions, &errors, /*ShouldOwnClient=*/false)});
   if (!invocation || errors.error) return nullptr;
   invocation->getFrontendOpts().SkipFunctionBodies = true;
+  // In a shared library, gcc lets another library replace an exported function.
+  const auto defines = [&](const char* macro) { return dialect.predefined.contains(macro); };
+  invocation->getLangOpts().SemanticInterposition =
+      defines("__PIC__") && !defines("__PIE__") && !defines("__clang__");
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getPreprocessorOpts().addRemappedFile(
       path, llvm::MemoryBuffer::getMemBufferCopy(text, path).release());

@@ -1,390 +1,336 @@
 #include "frontend/clang/statements.h"
 
-#include <clang/AST/Attr.h>
+#include <clang/AST/StmtCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
 
-#include "frontend/clang/expressions.h"
+#include "frontend/clang/lowering.h"
 
 namespace lw {
 namespace {
 
 using llvm::dyn_cast;
 using llvm::isa;
-using Statements = llvm::ArrayRef<const clang::Stmt*>;
 
 const char* reasonAgainst(const clang::Stmt* stmt) {
-  switch (stmt->getStmtClass()) {
-    case clang::Stmt::BreakStmtClass: return "it leaves a loop with 'break'";
-    case clang::Stmt::ReturnStmtClass: return "it leaves the loops with 'return'";
-    case clang::Stmt::GotoStmtClass:
-    case clang::Stmt::IndirectGotoStmtClass: return "it uses 'goto'";
-    case clang::Stmt::ContinueStmtClass:
-      return "'continue' is supported only in an 'if' directly in a loop's body";
-    case clang::Stmt::WhileStmtClass:
-    case clang::Stmt::DoStmtClass: return "it has a 'while' loop; only 'for' loops are supported";
-    case clang::Stmt::CXXForRangeStmtClass: return "it has a range-based 'for' loop";
-    case clang::Stmt::SwitchStmtClass: return "it has a 'switch'";
-    case clang::Stmt::LabelStmtClass:
-    case clang::Stmt::CaseStmtClass:
-    case clang::Stmt::DefaultStmtClass: return "it has a label";
-    default: return "this kind of statement is not supported";
-  }
+  if (isa<clang::GotoStmt, clang::IndirectGotoStmt>(stmt)) return "it uses 'goto'";
+  if (isa<clang::LabelStmt, clang::SwitchCase>(stmt)) return "it has a label";
+  if (isa<clang::CXXTryStmt>(stmt)) return "it catches exceptions";
+  if (isa<clang::AsmStmt>(stmt)) return "it has assembler code";
+  return "this kind of statement is not supported";
 }
 
-std::vector<const clang::Stmt*> statementsOf(const clang::Stmt* body) {
-  if (const auto* block = dyn_cast<clang::CompoundStmt>(body))
-    return {block->body_begin(), block->body_end()};
-  return {body};
+/// Whether code outside the statement could jump into it.
+bool hasLabel(const clang::Stmt* stmt, bool countsCases = true) {
+  if (!stmt) return false;
+  if (isa<clang::LabelStmt>(stmt) || (countsCases && isa<clang::SwitchCase>(stmt))) return true;
+  return llvm::any_of(stmt->children(), [&](const clang::Stmt* child) {
+    return hasLabel(child, countsCases && !isa<clang::SwitchStmt>(stmt));
+  });
 }
 
-/// The operands of a chain of commas.
-void splitCommas(const clang::Expr* expr, std::vector<const clang::Expr*>& parts) {
-  const auto* comma = dyn_cast<clang::BinaryOperator>(expr->IgnoreParens());
-  if (!comma || !comma->isCommaOp()) return parts.push_back(expr->IgnoreParens());
-  splitCommas(comma->getLHS(), parts);
-  splitCommas(comma->getRHS(), parts);
+/// The integer variable that a loop's third clause stores to, if it does just that.
+const clang::Expr* steppedVariable(const clang::Expr* step) {
+  if (step) step = step->IgnoreParens();
+  const auto* unary = llvm::dyn_cast_or_null<clang::UnaryOperator>(step);
+  const auto* binary = llvm::dyn_cast_or_null<clang::BinaryOperator>(step);
+  const clang::Expr* stored = unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
+                              : binary && binary->isAssignmentOp()     ? binary->getLHS()
+                                                                       : nullptr;
+  return stored && variableOf(stored) && stored->getType()->isIntegerType() ? stored : nullptr;
 }
 
-/// How a loop's third clause moves its counter.
-struct Stepping {
-  const clang::Expr* counter = nullptr;
-  const clang::Expr* amount = nullptr;  ///< Null for one.
-  bool isDown = false;
+bool hasConstructor(clang::QualType type) {
+  const auto* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  return record && !record->hasTrivialDefaultConstructor();
+}
+
+/// Whether nothing could tell if a loop's step ran once more after a `break`.
+bool isHarmless(Block& step, std::set<std::string> ownVariables) {
+  ownVariables.merge(namesDeclared(step));
+  return std::ranges::includes(ownVariables, namesStored(step)) && countParts(step, mayFail) == 0;
+}
+
+/// The labels that stand together in a switch, and where their statements begin.
+struct Entry {
+  std::vector<const clang::CaseStmt*> cases;
+  bool isDefault = false;
+  size_t first = 0;
 };
 
-std::optional<Stepping> steppingOf(const clang::Expr* step) {
-  if (const auto* unary = dyn_cast<clang::UnaryOperator>(step);
-      unary && unary->isIncrementDecrementOp())
-    return Stepping{unary->getSubExpr(), nullptr, unary->isDecrementOp()};
-  const auto* assign = dyn_cast<clang::BinaryOperator>(step);
-  if (!assign) return std::nullopt;
-  const clang::Expr* counter = assign->getLHS();
-  const clang::BinaryOperatorKind kind = assign->getOpcode();
-  if (kind == clang::BO_AddAssign || kind == clang::BO_SubAssign)
-    return Stepping{counter, assign->getRHS(), kind == clang::BO_SubAssign};
-  const auto* sum = dyn_cast<clang::BinaryOperator>(assign->getRHS()->IgnoreParenImpCasts());
-  if (kind != clang::BO_Assign || !sum || !sum->isAdditiveOp()) return std::nullopt;
-  const bool isDown = sum->getOpcode() == clang::BO_Sub;
-  if (variableOf(sum->getLHS()) == variableOf(counter))
-    return Stepping{counter, sum->getRHS(), isDown};
-  if (variableOf(sum->getRHS()) == variableOf(counter) && !isDown)
-    return Stepping{counter, sum->getLHS()};
-  return std::nullopt;
+std::vector<Entry> entriesOf(const clang::Stmt* body, std::vector<const clang::Stmt*>& statements) {
+  const auto* block = dyn_cast<clang::CompoundStmt>(body);
+  statements = block ? std::vector<const clang::Stmt*>(block->body_begin(), block->body_end())
+                     : std::vector{body};
+  std::vector<Entry> entries;
+  for (size_t i = 0; i < statements.size(); ++i) {
+    if (isa<clang::SwitchCase>(statements[i])) entries.push_back({.first = i});
+    while (const auto* label = dyn_cast<clang::SwitchCase>(statements[i])) {
+      if (const auto* match = dyn_cast<clang::CaseStmt>(label))
+        entries.back().cases.push_back(match);
+      else
+        entries.back().isDefault = true;
+      statements[i] = label->getSubStmt();
+    }
+  }
+  std::ranges::stable_partition(entries, [](const Entry& entry) { return !entry.isDefault; });
+  return entries;
 }
-
-class StatementLowering {
- public:
-  StatementLowering(const Syntax& syntax, const VariableUses& uses, const clang::Stmt* last,
-                    bool inParallel, const PrivateVariables& privates)
-      : syntax_(syntax),
-        uses_(uses),
-        last_(last),
-        inParallel_(inParallel),
-        privates_(privates),
-        expressions_(syntax, uses, objects_) {}
-
-  BoundRegion lower(Statements statements) { return objects_.bind(block(statements, false)); }
-
- private:
-  Block block(Statements statements, bool isLoopBody) {
-    const size_t scope = objects_.openScope();
-    Block result;
-    for (; !statements.empty(); statements = statements.drop_front()) {
-      const clang::Stmt* stmt = syntax_.unwrap(statements.front());
-      const auto* branch = dyn_cast<clang::IfStmt>(stmt);
-      if (isLoopBody && branch && endsInContinue(branch)) {
-        result.push_back({skippingIf(branch, statements.drop_front()), syntax_.lineOf(stmt)});
-        break;
-      }
-      statement(stmt, result);
-    }
-    objects_.closeScope(scope);
-    return result;
-  }
-
-  static bool endsInContinue(const clang::IfStmt* branch) {
-    const std::vector<const clang::Stmt*> then = statementsOf(branch->getThen());
-    return !branch->getElse() && !then.empty() && isa<clang::ContinueStmt>(then.back());
-  }
-
-  /// `if (c) { A; continue; } B` is `if (c) A else B`.
-  If skippingIf(const clang::IfStmt* branch, Statements rest) {
-    const std::vector<const clang::Stmt*> then = statementsOf(branch->getThen());
-    If result{conditionOf(branch), block(Statements(then).drop_back(), true), block(rest, true)};
-    if (!result.then.empty()) return result;
-    return {make(Op::Not, {std::move(result.condition)}), std::move(result.otherwise)};
-  }
-
-  Expr conditionOf(const clang::IfStmt* branch) {
-    if (branch->getInit() || branch->hasVarStorage() || branch->isConsteval())
-      throw expressions_.refusal(branch, "an 'if' has more than a condition in its parentheses");
-    return expressions_.value(branch->getCond());
-  }
-
-  void statement(const clang::Stmt* stmt, Block& out) {
-    stmt = syntax_.unwrap(stmt);
-    if (const auto* group = dyn_cast<clang::CompoundStmt>(stmt)) {
-      for (const clang::Stmt* child : group->body()) statement(child, out);
-    } else if (const auto* attributed = dyn_cast<clang::AttributedStmt>(stmt)) {
-      statement(attributed->getSubStmt(), out);
-    } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(stmt)) {
-      for (const clang::Decl* declaration : declarations->decls()) declare(declaration, stmt, out);
-    } else if (const auto* loop = dyn_cast<clang::ForStmt>(stmt)) {
-      forLoop(loop, out);
-    } else if (const auto* branch = dyn_cast<clang::IfStmt>(stmt)) {
-      If result{conditionOf(branch), block(branch->getThen(), false)};
-      if (branch->getElse()) result.otherwise = block(branch->getElse(), false);
-      out.push_back({std::move(result), syntax_.lineOf(stmt)});
-    } else if (const auto* expr = dyn_cast<clang::Expr>(stmt)) {
-      std::vector<const clang::Expr*> parts;
-      splitCommas(expr, parts);
-      for (const clang::Expr* part : parts) effect(part, out);
-    } else if (!isa<clang::NullStmt>(stmt)) {
-      throw expressions_.refusal(stmt, reasonAgainst(stmt));
-    }
-  }
-
-  // ---- Declarations ----
-
-  const clang::VarDecl* plainLocal(const clang::Decl* declaration, const clang::Stmt* where) const {
-    const auto* local = dyn_cast<clang::VarDecl>(declaration);
-    if (!local) throw expressions_.refusal(where, "it declares something other than a variable");
-    const clang::QualType type = local->getType();
-    const char* fault = !local->hasLocalStorage()              ? "is static or extern"
-                        : type->isArrayType()                  ? "is an array"
-                        : type->isReferenceType()              ? "is a reference"
-                        : type->isBooleanType()                ? "is a Boolean"
-                        : type->isVariablyModifiedType()       ? "has a variable-length type"
-                        : type.isVolatileQualified()           ? "is volatile"
-                        : local->hasAttr<clang::CleanupAttr>() ? "has a cleanup function"
-                        : type->isPointerType() && !local->hasInit()
-                            ? "is a pointer with no initialiser"
-                            : nullptr;
-    if (fault)
-      throw expressions_.refusal(where, "the local '" + local->getNameAsString() + "' " + fault);
-    if (mentions(local->getInit(), local))
-      throw expressions_.refusal(
-          where, "'" + local->getNameAsString() + "' is used in its own initialiser");
-    return local;
-  }
-
-  static bool mentions(const clang::Stmt* stmt, const clang::VarDecl* variable) {
-    return anyBelow(stmt, [&](const clang::Stmt* part) {
-      const auto* name = dyn_cast<clang::DeclRefExpr>(part);
-      return name && variableOf(name) == variable;
-    });
-  }
-
-  Expr defineScalar(const clang::VarDecl* local, const clang::Stmt* where) {
-    const Type type = expressions_.storedType(local->getType(), where);
-    Expr result = variable(objects_.declare(local->getNameAsString()), type);
-    expressions_.define(local, result);
-    return result;
-  }
-
-  void declare(const clang::Decl* declaration, const clang::Stmt* where, Block& out) {
-    const clang::VarDecl* local = plainLocal(declaration, where);
-    const int line = syntax_.lineOf(local->getLocation());
-    if (local->getType()->isPointerType()) {
-      // The pointer keeps the offsets that it was made with, whatever happens to their operands.
-      Place target = expressions_.pointee(local->getInit());
-      for (Dimension& dimension : target.dimensions)
-        if (dimension.subscript && dimension.subscript->op != Op::Constant)
-          dimension.subscript = temporary(local->getNameAsString() + "_offset",
-                                          cast(Type::I64, *dimension.subscript), line, out);
-      return expressions_.define(local, std::move(target));
-    }
-    const Expr scalar = defineScalar(local, where);
-    out.push_back({Declare{scalar.name, scalar.type}, line});
-    if (!local->hasInit()) return;
-    Expr value = operand(local->getInit(), out);
-    out.push_back({Assign{scalar, std::move(value)}, line});
-  }
-
-  /// OpenMP's private copy of a variable, which starts with no value.
-  void declarePrivate(const clang::VarDecl* original, const clang::Stmt* where, Block& out) {
-    const Expr scalar = defineScalar(original, where);
-    out.push_back({Declare{scalar.name, scalar.type}, syntax_.lineOf(where)});
-  }
-
-  Expr temporary(const std::string& name, Expr value, int line, Block& out) {
-    Expr result = variable(objects_.declare(name), value.type);
-    out.push_back({Declare{result.name, result.type}, line});
-    out.push_back({Assign{result, std::move(value)}, line});
-    return result;
-  }
-
-  // ---- Assignments ----
-
-  Expr target(const clang::Expr* lvalue) {
-    const clang::QualType type = lvalue->getType();
-    if (type->isBooleanType()) throw expressions_.refusal(lvalue, "it stores to a Boolean");
-    Expr result = expressions_.object(lvalue);
-    const clang::VarDecl* named = variableOf(lvalue);
-    if (named && expressions_.isLocal(named)) return result;
-    if (named && type->isEnumeralType())
-      throw expressions_.refusal(lvalue, "it stores to a variable of an enumeration");
-    if (named && !isReadAfter_.contains(named))
-      isReadAfter_[named] = uses_.isReadAfter(named, last_);
-    objects_.noteStore(result, {.isRead = !named || isReadAfter_[named], .isShared = inParallel_});
-    return result;
-  }
-
-  /// `target op right`, worked out in the type `common` and converted back.
-  static Expr updated(const Expr& target, Op op, Type common, Expr right) {
-    if (op != Op::ShiftLeft && op != Op::ShiftRight) right = cast(common, std::move(right));
-    return cast(target.type, make(op, {cast(common, target), std::move(right)}));
-  }
-
-  Assign assignment(const clang::BinaryOperator* assign, Block& out) {
-    Assign result{target(assign->getLHS()), operand(assign->getRHS(), out)};
-    if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(assign)) {
-      const auto kind = clang::BinaryOperator::getOpForCompoundAssignment(assign->getOpcode());
-      result.value = updated(result.target, expressions_.operatorOf(kind, assign),
-                             expressions_.storedType(compound->getComputationResultType(), assign),
-                             result.value);
-    }
-    return result;
-  }
-
-  /// The right side of an assignment, which may be an assignment itself.
-  Expr operand(const clang::Expr* expr, Block& out) {
-    const auto* inner = dyn_cast<clang::BinaryOperator>(expr->IgnoreParenImpCasts());
-    if (!inner || !inner->isAssignmentOp()) return expressions_.value(expr);
-    const int line = syntax_.lineOf(inner);
-    Assign assign = assignment(inner, out);
-    // An element is not read back, as the store may have changed its own subscripts.
-    const bool readsBack = assign.value.op != Op::Constant && variableOf(inner->getLHS());
-    if (!readsBack && assign.value.op != Op::Constant)
-      assign.value = temporary("assigned", std::move(assign.value), line, out);
-    out.push_back({assign, line});
-    return cast(expressions_.storedType(expr->getType(), expr),
-                readsBack ? assign.target : assign.value);
-  }
-
-  void effect(const clang::Expr* expr, Block& out) {
-    const int line = syntax_.lineOf(expr);
-    if (const auto* assign = dyn_cast<clang::BinaryOperator>(expr);
-        assign && assign->isAssignmentOp()) {
-      Assign result = assignment(assign, out);
-      out.push_back({std::move(result), line});
-    } else if (const auto* step = dyn_cast<clang::UnaryOperator>(expr);
-               step && step->isIncrementDecrementOp()) {
-      const Expr object = target(step->getSubExpr());
-      const Type common = bytesOf(object.type) < 4 ? Type::I32 : object.type;
-      const Expr one = isFloat(common) ? real(1, common) : integer(1, common);
-      out.push_back({Assign{object, updated(object, step->isIncrementOp() ? Op::Add : Op::Subtract,
-                                            common, one)},
-                     line});
-    } else if (const auto* invocation = dyn_cast<clang::CallExpr>(expr->IgnoreParenCasts())) {
-      const clang::FunctionDecl* callee = invocation->getDirectCallee();
-      throw expressions_.refusal(
-          expr, "it calls " + (callee ? "'" + callee->getNameAsString() + "'" : "a function"));
-    } else if (expr->HasSideEffects(syntax_.ast)) {
-      throw expressions_.refusal(expr, "a statement is more than a plain assignment");
-    }
-  }
-
-  // ---- Loops ----
-
-  int64_t stepOf(const Stepping& stepping, const clang::Stmt* loop) {
-    const clang::QualType type = stepping.counter->getType();
-    const Expr amount = stepping.amount ? expressions_.value(stepping.amount) : integer(1);
-    if (amount.op != Op::Constant || isFloat(amount.type))
-      throw expressions_.refusal(loop, "a loop's step is not an integer constant");
-    // The sum is cut to the counter's width, so `u += -1` counts down.
-    const auto bits = static_cast<uint64_t>(amount.bits);
-    const int64_t step =
-        llvm::SignExtend64(stepping.isDown ? -bits : bits, syntax_.ast.getTypeSize(type));
-    if (step == 0) throw expressions_.refusal(loop, "a loop's step is zero");
-    return step;
-  }
-
-  /// Lowers all of a loop's first clause but the part that sets the counter, and returns the value
-  /// that this part gives it, if there is one.
-  const clang::Expr* initialise(const clang::Stmt* init, const clang::VarDecl* counter,
-                                Block& out) {
-    const clang::Expr* first = nullptr;
-    const auto checkOrder = [&](const clang::Stmt* later) {
-      if (first && (!first->isEvaluatable(syntax_.ast) || mentions(later, counter)))
-        throw expressions_.refusal(init,
-                                   "a loop's first clause does more after setting the counter");
-    };
-    if (const auto* declarations = llvm::dyn_cast_or_null<clang::DeclStmt>(init)) {
-      for (const clang::Decl* declaration : declarations->decls()) {
-        const clang::Expr* value = plainLocal(declaration, init)->getInit();
-        checkOrder(value);
-        if (declaration == counter && value)
-          first = value;
-        else
-          declare(declaration, init, out);
-      }
-    } else if (const auto* expr = llvm::dyn_cast_or_null<clang::Expr>(init)) {
-      std::vector<const clang::Expr*> parts;
-      splitCommas(expr, parts);
-      for (const clang::Expr* part : parts) {
-        checkOrder(part);
-        const auto* assign = dyn_cast<clang::BinaryOperator>(part);
-        if (assign && assign->getOpcode() == clang::BO_Assign &&
-            variableOf(assign->getLHS()) == counter)
-          first = assign->getRHS();
-        else
-          effect(part, out);
-      }
-    }
-    return first;
-  }
-
-  void forLoop(const clang::ForStmt* loop, Block& out) {
-    const std::optional<Stepping> stepping =
-        loop->getInc() ? steppingOf(loop->getInc()->IgnoreParens()) : std::nullopt;
-    const clang::VarDecl* counter = stepping ? variableOf(stepping->counter) : nullptr;
-    if (!counter || !stepping->counter->getType()->isIntegerType())
-      throw expressions_.refusal(loop, "a loop does not step one integer counter by adding to it");
-    if (!loop->getCond() || loop->getConditionVariable())
-      throw expressions_.refusal(loop, "a loop has no plain condition");
-
-    For result;
-    const clang::Expr* first = initialise(loop->getInit(), counter, out);
-    if (first) result.first = expressions_.value(first);
-    const size_t scope = objects_.openScope();
-    const auto own = privates_.find(loop);
-    const bool hasPrivates = own != privates_.end();
-    const ExpressionLowering::Locals outside = expressions_.locals();
-    result.declares =
-        first && (first == counter->getInit() || (hasPrivates && own->second.counter));
-    result.counter = result.declares ? defineScalar(counter, loop) : target(stepping->counter);
-    objects_.noteCounter(result.counter);
-    if (!first) result.first = result.counter;
-    result.condition = expressions_.value(loop->getCond());
-    result.step = stepOf(*stepping, loop);
-    if (hasPrivates) {
-      result.sharing.emplace();
-      for (const clang::VarDecl* copy : own->second.variables)
-        declarePrivate(copy, loop, result.body);
-    }
-    std::ranges::move(block(statementsOf(syntax_.unwrap(loop->getBody())), true),
-                      std::back_inserter(result.body));
-    if (hasPrivates) expressions_.restore(outside);
-    objects_.closeScope(scope);
-    out.push_back({std::move(result), syntax_.lineOf(loop)});
-  }
-
-  const Syntax& syntax_;
-  const VariableUses& uses_;
-  const clang::Stmt* last_;
-  bool inParallel_;
-  const PrivateVariables& privates_;
-  ObjectTable objects_;
-  ExpressionLowering expressions_;
-  std::map<const clang::VarDecl*, bool> isReadAfter_;
-};
 
 }  // namespace
 
 BoundRegion lowerStatements(const std::vector<const clang::Stmt*>& statements, const Syntax& syntax,
                             const VariableUses& uses, bool inParallel,
                             const PrivateVariables& privates) {
-  return StatementLowering(syntax, uses, statements.back(), inParallel, privates).lower(statements);
+  for (Lessons lessons;;) {
+    try {
+      return Lowering(statements, syntax, uses, inParallel, privates, lessons).run();
+    } catch (const Locals::PointerMoves& lesson) {
+      lessons.movingPointers.insert(lesson.pointer);
+    } catch (const PointerChanges& lesson) {
+      lessons.changedPointers.push_back(lesson.variable);
+      lessons.movingPointers.clear();  // The locals will be numbered differently.
+    }
+  }
+}
+
+BoundRegion Lowering::run() && {
+  noteLine(region_.front());
+  // The region works on its own copy of each pointer that it changes.
+  for (const clang::VarDecl* pointer : lessons_.changedPointers) {
+    const Place outer = outerVariable(pointer, pointer->getNameAsString());
+    locals_.setPointer(bindLocal(pointer), followOuter(outer, pointer->getType()));
+  }
+  for (const clang::Stmt* stmt : region_) statement(stmt);
+  for (const clang::VarDecl* pointer : lessons_.changedPointers) storeBack(pointer);
+  return objects_.bind(std::move(emitter_).finish());
+}
+
+/// The call site converts a written scalar to its variable's type, so an address will do.
+void Lowering::storeBack(const clang::VarDecl* pointer) {
+  if (!uses_.isReadAfter(pointer, region_.back())) return;
+  if (inParallel_)
+    throw refusal("it changes the pointer " + inQuotes(pointer->getName()) +
+                  ", which threads may share");
+  const Expr variable = objects_.access(outerPlaces_.at(pointer), Type::I64, emitter_.line);
+  objects_.noteStore(variable, {});
+  emitter_.add(
+      Assign{variable, addresses().numberOf(locals_.follow(frame().variables.at(pointer)))});
+}
+
+void Lowering::statement(const clang::Stmt* stmt) {
+  if (!stmt || isa<clang::NullStmt>(stmt)) return;
+  stmt = syntax_.unwrap(stmt);
+  noteLine(stmt);
+  if (const auto* group = dyn_cast<clang::CompoundStmt>(stmt)) {
+    for (const clang::Stmt* child : group->body()) statement(child);
+  } else if (const auto* attributed = dyn_cast<clang::AttributedStmt>(stmt)) {
+    statement(attributed->getSubStmt());
+  } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(stmt)) {
+    for (const clang::Decl* declaration : declarations->decls()) declare(declaration);
+  } else if (const auto* expr = dyn_cast<clang::Expr>(stmt)) {
+    discard(expr);
+  } else if (const auto* branch = dyn_cast<clang::IfStmt>(stmt)) {
+    ifStatement(branch);
+  } else if (const auto* choice = dyn_cast<clang::SwitchStmt>(stmt)) {
+    switchStatement(choice);
+  } else if (const auto* counted = dyn_cast<clang::ForStmt>(stmt)) {
+    forStatement(counted);
+  } else if (const auto* range = dyn_cast<clang::CXXForRangeStmt>(stmt)) {
+    const size_t start = emitter_.position();
+    statement(range->getInit());
+    for (const auto* part : {range->getRangeStmt(), range->getBeginStmt(), range->getEndStmt()})
+      statement(part);
+    loop({.condition = range->getCond(),
+          .element = range->getLoopVarStmt(),
+          .body = range->getBody(),
+          .step = range->getInc(),
+          .ownVariables = namesDeclared(emitter_.since(start))});
+  } else if (const auto* whileLoop = dyn_cast<clang::WhileStmt>(stmt)) {
+    loop({.condition = whileLoop->getCond(),
+          .conditionVariable = whileLoop->getConditionVariableDeclStmt(),
+          .body = whileLoop->getBody()});
+  } else if (const auto* doLoop = dyn_cast<clang::DoStmt>(stmt)) {
+    loop({.condition = doLoop->getCond(), .body = doLoop->getBody(), .testsLast = true});
+  } else if (isa<clang::BreakStmt>(stmt)) {
+    jump(frame().onBreak, "break");
+  } else if (isa<clang::ContinueStmt>(stmt)) {
+    jump(frame().onContinue, "continue");
+  } else if (const auto* exit = dyn_cast<clang::ReturnStmt>(stmt)) {
+    const clang::VarDecl* named = exit->getNRVOCandidate();
+    if (named && !named->getType().isTriviallyCopyableType(syntax_.ast))
+      throw refusal("compilers may or may not copy " + inQuotes(named->getName()) +
+                    " to return it");
+    if (frame().onReturn && exit->getRetValue())
+      initialise(frame().result, frame().function->getReturnType(), exit->getRetValue());
+    jump(frame().onReturn, "return");
+  } else {
+    throw refusal(reasonAgainst(stmt));
+  }
+}
+
+void Lowering::jump(const std::optional<Emitter::Label>& label, const char* word) {
+  if (!label) throw refusal("it leaves the marked code with " + inQuotes(word));
+  emitter_.jump(*label);
+}
+
+void Lowering::declare(const clang::Decl* declaration) {
+  const auto* local = dyn_cast<clang::VarDecl>(declaration);
+  if (!local) {
+    // The call site repeats the region's names, where such a declaration would not be in force.
+    const auto* alias = dyn_cast<clang::TypedefNameDecl>(declaration);
+    const bool isInert = isa<clang::StaticAssertDecl>(declaration) ||
+                         (!isInRegion(declaration->getLocation()) &&
+                          !(alias && alias->getUnderlyingType()->isVariablyModifiedType()));
+    if (!isInert) throw refusal("it declares something other than a variable");
+    return;
+  }
+  if (!local->hasLocalStorage()) return void(constantCopy(local));
+
+  const Place object = bindLocal(local);
+  if (local->hasInit()) initialise({{object}}, local->getType(), local->getInit());
+  if (const auto* decomposition = dyn_cast<clang::DecompositionDecl>(local))
+    for (const clang::BindingDecl* binding : decomposition->bindings())
+      if (binding->getHoldingVar()) declare(binding->getHoldingVar());
+}
+
+Place Lowering::bindLocal(const clang::VarDecl* variable) {
+  const bool isNumber = variable->getType()->isArithmeticType();
+  Place object = frame().variables[variable] = newLocal(variable, !isNumber || frames_.size() > 1);
+  // A number is declared where the user declares it.
+  if (isNumber) element(object, variable->getType());
+  return object;
+}
+
+void Lowering::ifStatement(const clang::IfStmt* branch) {
+  if (branch->isConsteval()) throw refusal("it has an 'if consteval'");
+  statement(branch->getInit());
+  statement(branch->getConditionVariableDeclStmt());
+  Expr test = condition(branch->getCond());
+  if (test.op == Op::Constant && !isFloat(test.type)) {
+    const auto [taken, skipped] = test.bits != 0 ? std::pair(branch->getThen(), branch->getElse())
+                                                 : std::pair(branch->getElse(), branch->getThen());
+    if (branch->isConstexpr() || !hasLabel(skipped)) return statement(taken);
+  }
+  emitter_.add(If{std::move(test), emitter_.conditional([&] { statement(branch->getThen()); }),
+                  emitter_.conditional([&] { statement(branch->getElse()); })});
+}
+
+/// A chain of `if`s. Statements that several labels fall through to are lowered for each.
+void Lowering::switchStatement(const clang::SwitchStmt* choice) {
+  statement(choice->getInit());
+  statement(choice->getConditionVariableDeclStmt());
+  const Expr given = value(choice->getCond());
+  const Type type = bytesOf(given.type) < 4 ? Type::I32 : given.type;
+  const Expr selector = emitter_.keep("selector", cast(type, given));
+  std::vector<const clang::Stmt*> statements;
+  const std::vector<Entry> entries = entriesOf(choice->getBody(), statements);
+  for (const clang::Stmt* stmt : statements) {
+    if (isa<clang::DeclStmt>(stmt))
+      throw refusal("a 'switch' declares a variable outside the braces of a case");
+    if (hasLabel(stmt)) throw refusal("a label lies inside a statement of a 'switch'");
+  }
+
+  const auto matches = [&](const clang::CaseStmt* label) {
+    const auto is = [&](Op op, const clang::Expr* bound) {
+      return make(op, {selector, simplify(cast(type, value(bound)))});
+    };
+    if (!label->getRHS()) return is(Op::Equal, label->getLHS());
+    return make(Op::And,
+                {is(Op::GreaterEqual, label->getLHS()), is(Op::LessEqual, label->getRHS())});
+  };
+  const std::function<void(size_t)> lowerFrom = [&](size_t index) {
+    if (index == entries.size()) return;
+    const Entry& entry = entries[index];
+    const auto run = [&] {
+      for (size_t i = entry.first; i < statements.size() && !isa<clang::BreakStmt>(statements[i]);
+           ++i)
+        statement(statements[i]);
+    };
+    if (entry.isDefault) return run();
+    std::vector<Expr> tests(entry.cases.size());
+    std::ranges::transform(entry.cases, tests.begin(), matches);
+    emitter_.add(If{chain(Op::Or, tests), emitter_.conditional(run),
+                    emitter_.conditional([&] { lowerFrom(index + 1); })});
+  };
+  emitter_.append(emitter_.upTo([&](const Emitter::Label& end) {
+    const llvm::SaveAndRestore onBreak(frame().onBreak, std::optional(end));
+    lowerFrom(0);
+  }));
+}
+
+void Lowering::forStatement(const clang::ForStmt* stmt) {
+  const clang::Expr* counter = steppedVariable(stmt->getInc());
+  const auto found = privates_.find(stmt);
+  const Privates* privates = found == privates_.end() ? nullptr : &found->second;
+  const llvm::SaveAndRestore outside(frame().variables);
+  if (privates) {
+    if (!counter) throw refusal("a loop under OpenMP has no integer counter");
+    if (privates->counter) bindLocal(variableOf(counter));
+    for (const clang::VarDecl* original : privates->variables)
+      if (original->getType()->isReferenceType() || original->getType().isDestructedType() ||
+          hasConstructor(original->getType()))
+        throw refusal("the private copy of " + inQuotes(original->getName()) +
+                      " is not plain data");
+  }
+  const size_t start = emitter_.position();
+  statement(stmt->getInit());
+  std::set<std::string> ownVariables;
+  if (llvm::isa_and_nonnull<clang::DeclStmt>(stmt->getInit()))
+    ownVariables = namesDeclared(emitter_.since(start));
+  noteLine(stmt);
+  if (counter) {
+    const Place stepped = place(counter).front().place;
+    if (stepped.isVariable) objects_.noteCounter(element(stepped, counter->getType()));
+  }
+  loop({.condition = stmt->getCond(),
+        .conditionVariable = stmt->getConditionVariableDeclStmt(),
+        .body = stmt->getBody(),
+        .step = stmt->getInc(),
+        .privates = privates,
+        .ownVariables = std::move(ownVariables)});
+}
+
+/// Every loop becomes one that counts its turns, with the step at the end of its body. Once
+/// temporaries are gone, findCounters() gives it back its own counter.
+void Lowering::loop(const Loop& parts) {
+  const bool runsOnce = parts.testsLast && !isPointer(parts.condition->getType()) &&
+                        constant(parts.condition) == truthValue(false);
+  Block lastStep;
+  Block lowered = emitter_.upTo([&](const Emitter::Label& end) {
+    const auto body = [&] {
+      emitter_.append(emitter_.upTo([&](const Emitter::Label& next) {
+        const llvm::SaveAndRestore onBreak(frame().onBreak, std::optional(end));
+        const llvm::SaveAndRestore onContinue(frame().onContinue, std::optional(next));
+        if (parts.privates)
+          for (const clang::VarDecl* original : parts.privates->variables) bindLocal(original);
+        statement(parts.element);
+        statement(parts.body);
+      }));
+    };
+    if (runsOnce) return body();
+
+    For result = emitter_.endlessLoop();
+    if (parts.privates) result.sharing.emplace();
+    const auto test = [&] {
+      statement(parts.conditionVariable);
+      Expr goesOn = condition(parts.condition);
+      if (emitter_.position() == 0 && !parts.testsLast)
+        result.condition = std::move(goesOn);
+      else
+        emitter_.add(If{make(Op::Not, {std::move(goesOn)}),
+                        emitter_.conditional([&] { emitter_.jump(end); })});
+    };
+    result.body = emitter_.repeated([&] {
+      if (parts.condition && !parts.testsLast) test();
+      body();
+      if (parts.testsLast) test();
+      lastStep = emitter_.straight([&] { statement(parts.step); });
+      if (!isHarmless(lastStep, parts.ownVariables)) emitter_.append(std::exchange(lastStep, {}));
+    });
+    emitter_.add(std::move(result));
+  });
+  for (Stmt& stmt : lastStep) std::get<For>(lowered.back().node).body.push_back(std::move(stmt));
+  emitter_.append(std::move(lowered));
 }
 
 }  // namespace lw

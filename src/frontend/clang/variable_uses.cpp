@@ -110,6 +110,18 @@ class Liveness {
   bool atBreak_ = false, atContinue_ = false;
 };
 
+/// Whether this is a call such as `std::max(a, b)`, which passes on its references only as its
+/// result.
+bool keepsNoAddress(const clang::CallExpr& invocation) {
+  const clang::FunctionDecl* callee = invocation.getDirectCallee();
+  return callee && callee->isInStdNamespace() && callee->getIdentifier() &&
+         llvm::is_contained({"min", "max", "clamp", "swap"}, callee->getName()) &&
+         llvm::all_of(
+             invocation.arguments(),
+             [](const clang::Expr* argument) { return argument->getType()->isScalarType(); }) &&
+         invocation.getNumArgs() == (callee->getName() == "clamp" ? 3U : 2U);
+}
+
 /// Whether an lvalue that is `parent`'s child is only loaded from, stored to or dropped.
 /// `isParentValueOnly` says the same of the parent, which in C++ may be that very lvalue.
 bool isValueOnly(const clang::Stmt* parent, bool isParentValueOnly) {
@@ -119,11 +131,14 @@ bool isValueOnly(const clang::Stmt* parent, bool isParentValueOnly) {
                clang::SwitchCase, clang::LabelStmt>(parent);
   if (const auto* conversion = dyn_cast<clang::CastExpr>(expr))
     return conversion->getCastKind() == clang::CK_LValueToRValue ||
-           conversion->getCastKind() == clang::CK_ToVoid;
+           conversion->getCastKind() == clang::CK_ToVoid ||
+           (conversion->getCastKind() == clang::CK_NoOp && isParentValueOnly);
+  if (const auto* invocation = dyn_cast<clang::CallExpr>(expr))
+    return isParentValueOnly && keepsNoAddress(*invocation);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
       unary && !unary->isIncrementDecrementOp())
     return false;
-  if (isa<clang::ParenExpr>(expr)) return isParentValueOnly;
+  if (isa<clang::ParenExpr, clang::FullExpr>(expr)) return isParentValueOnly;
   return isa<clang::UnaryOperator, clang::BinaryOperator, clang::ConditionalOperator,
              clang::UnaryExprOrTypeTraitExpr>(expr) &&
          (expr->isPRValue() || isParentValueOnly);
@@ -143,13 +158,36 @@ void VariableUses::scan(const clang::Stmt* stmt, bool valueOnly) {
     noteName(name->getLocation(), name->getDecl()->getCanonicalDecl());
     if (!valueOnly || name->refersToEnclosingVariableOrCapture())
       escaping_.insert(variableOf(name));
+    if (!loaded_.contains(name)) changing_.insert(variableOf(name));
   } else if (const auto* member = dyn_cast<clang::MemberExpr>(stmt)) {
     noteName(member->getMemberLoc(), member->getMemberDecl());
   } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(stmt)) {
     for (const clang::Decl* declaration : declarations->decls())
       noteName(declaration->getLocation(), nullptr);
   }
+  const auto* conversion = dyn_cast<clang::CastExpr>(stmt);
+  if (conversion && conversion->getCastKind() == clang::CK_LValueToRValue) {
+    const clang::Expr* operand = conversion->getSubExpr()->IgnoreParens();
+    if (isa<clang::DeclRefExpr>(operand)) loaded_.insert(operand);
+  }
   for (const clang::Stmt* child : stmt->children()) scan(child, isValueOnly(stmt, valueOnly));
+}
+
+int VariableUses::countDeclarations(const std::string& name) const {
+  const std::function<int(const clang::DeclContext&)> count = [&](const clang::DeclContext& scope) {
+    int found = 0;
+    for (const clang::Decl* declaration : scope.decls()) {
+      const auto* named = dyn_cast<clang::NamedDecl>(declaration);
+      if (named && !isa<clang::ParmVarDecl>(named) && named->getNameAsString() == name) ++found;
+      if (const auto* enumeration = dyn_cast<clang::EnumDecl>(declaration))
+        found += count(*enumeration);
+    }
+    return found;
+  };
+  return count(function_) +
+         static_cast<int>(llvm::count_if(function_.parameters(), [&](const auto* parameter) {
+           return parameter->getName() == name;
+         }));
 }
 
 void VariableUses::noteName(clang::SourceLocation location, const clang::Decl* meaning) {
