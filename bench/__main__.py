@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from bench.apps import measure_apps
 from bench.build_cost import measure_build_cost
 from bench.contest import KERNEL_SECONDS, Program
 from bench.dense import measure_dense
@@ -23,6 +24,7 @@ from bench.table import Table
 
 SUITES: dict[str, Callable[[Settings], Table]] = {
     "dense": measure_dense,
+    "apps": measure_apps,
     "spellings": measure_spellings,
     "build-cost": measure_build_cost,
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+APPS = ROOT / "tests/programs/apps"
 DENSE = ROOT / "tests/programs/dense"
 KERNELS = ROOT / "bench/kernels"
 

@@ -34,6 +34,7 @@ class Builder {
     NestPlace top;
     add(source_.body, top);
     translator_.finish();
+    for (const std::string& name : source_.persistent) model_.buffers.at(name).persists = true;
     mergeScans(model_);
     const size_t known = unsteady.size();
     for (const Statement& statement : model_.statements)
@@ -129,7 +130,7 @@ class Builder {
       place.scope =
           withLoop(place.scope, name, id, *room - Affine::of(name) * std::abs(header.step));
       const Expr value = make(Op::Add, {header.first, cast(header.counter.type, indexOf(steps))});
-      place.formulas[name] = {value, true};
+      place.formulas[name] = {value, true, place.conditions.size()};
       return;
     }
 
@@ -141,10 +142,9 @@ class Builder {
     }
     NestPlace::DataCounter counter{wide(header.first, place), steps};
     translator_.narrow(place, count.enters, true);
-    const Expr first = place.withAllFormulas(cast(Type::I64, header.first));
-    const Expr last = place.withAllFormulas(count.last);
-    counter.hull = header.step > 0 ? translator_.scan(first, last, place)
-                                   : translator_.scan(last, first, place);
+    Expr least = cast(Type::I64, header.first), most = count.last;
+    if (header.step < 0) std::swap(least, most);
+    counter.hull = translator_.scan(least, most, place, Translator::ScanUse::Reading);
     place.limits.push_back({name, true, std::move(trips), place.scope.domain});
     place.scope = withLoop(place.scope, name, id, kEndless - Affine::of(name));
     counter.depth = place.scope.iterators.size();

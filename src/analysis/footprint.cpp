@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/aliases.h"
+#include "analysis/reach.h"
 #include "analysis/sets.h"
 
 namespace lw {
@@ -50,9 +51,10 @@ std::vector<Box> footprintOf(const Model& model, const std::string& buffer, bool
   std::vector<Box> boxes;
   for (const Statement& statement : model.statements) {
     Stencils stencils;
-    for (const Expr& access : accessesOf(statement))
+    if (!touches(statement, buffer)) continue;
+    for (const auto& [access, domain] : reachesOf(model, statement))
       if (access.name == buffer && roams(model, access) == roaming)
-        if (const auto spans = spansOf(access)) stencils.add(*spans, statement.domain);
+        if (const auto spans = spansOf(access)) stencils.add(*spans, domain);
     stencils.addBoxes(statement.iterators, boxes);
   }
   return boxes;

@@ -26,6 +26,9 @@ struct Buffer {
   std::vector<Affine> strides;  ///< Of an Array, in elements; over the parameters.
   bool rowPointers = false;
   std::vector<int64_t> extents;  ///< Of a local array, whose own subscripts come first.
+  /// A private variable of an OpenMP loop that may be read before it is set. It then holds what the
+  /// thread's previous iteration left in it.
+  bool persists = false;
 };
 
 /// The bound in a domain of an iterator that has no affine one.

@@ -17,6 +17,7 @@ struct NestPlace {
   struct Formula {
     Expr value;
     bool isInlined = false;  ///< Whether subscripts and conditions use it in the variable's stead.
+    size_t conditions = 0;   ///< How many there were where it was assigned.
   };
 
   /// The counter of a loop whose length is not affine: `first + steps`.

@@ -113,9 +113,10 @@ class Privatiser {
   }
 
  private:
-  void splitLocals(Block& block) {
+  void splitLocals(Block& block, bool isShared = false) {
     for (size_t i = block.size(); i-- > 0;) {
-      for (Block* inner : blocksOf(block[i])) splitLocals(*inner);
+      const auto* loop = std::get_if<For>(&block[i].node);
+      for (Block* inner : blocksOf(block[i])) splitLocals(*inner, loop && loop->sharing);
       auto* declare = std::get_if<Declare>(&block[i].node);
       if (!declare) continue;
       if (!declare->extents.empty()) {
@@ -126,10 +127,12 @@ class Privatiser {
       block.erase(block.begin() + i);
       const Stretch rest = Stretch(block).subspan(i);
       if (isCounter(rest, local.name)) continue;
-      if (isLiveBefore(rest, local.name, false))
-        enclose(block, i, block.size(), local);
-      else
+      if (!isLiveBefore(rest, local.name, false)) {
         split(block, i, local);
+        continue;
+      }
+      enclose(block, i, block.size(), local);
+      if (isShared) result_.persistent.insert(std::get<Declare>(block[i].node).name);
     }
   }
 

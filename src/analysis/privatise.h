@@ -14,6 +14,8 @@ struct Privatised {
   /// Scalars that the body assigns only at the end of a stretch, from the variable that stands for
   /// them. Only the last such assignment matters.
   std::set<std::string> copiedOut;
+  /// Variables of an OpenMP loop's body that may be read before they are set.
+  std::set<std::string> persistent;
 };
 
 Privatised privatise(const Region& region);

@@ -34,15 +34,25 @@ const NestPlace::DataCounter* unwrappedCounter(const Expr& expr, const NestPlace
   return found->second.hull || !mayWrap ? &found->second : nullptr;
 }
 
-bool isCostlyToScan(const Expr& expr, const NestPlace& place) {
-  return dependsOnData(expr, place) ||
-         std::ranges::all_of(place.scope.iterators, [&](const std::string& name) {
-           return mentions(expr, name) || usesIndex(expr, name);
-         });
+bool movesAlong(const Expr& expr, const std::string& iterator) {
+  return mentions(expr, iterator) || usesIndex(expr, iterator);
 }
 
-/// Whether it may be evaluated only where the program does so.
-bool needsItsConditions(const Expr& expr) { return hasLoad(expr) || mayTrap(expr); }
+bool isCostlyToScan(const Expr& expr, const NestPlace& place) {
+  return dependsOnData(expr, place) ||
+         std::ranges::all_of(place.scope.iterators,
+                             [&](const std::string& name) { return movesAlong(expr, name); });
+}
+
+/// How many of the place's conditions must hold for `expr` to be safe to evaluate.
+size_t conditionsNeededBy(const Expr& expr, const NestPlace& place) {
+  size_t needed = hasLoad(expr) || mayTrap(expr) ? place.conditions.size() : 0;
+  for (const auto& [name, formula] : place.formulas)
+    if (mentions(expr, name))
+      needed =
+          std::max(needed, std::min(formula.conditions, conditionsNeededBy(formula.value, place)));
+  return needed;
+}
 
 }  // namespace
 
@@ -185,8 +195,8 @@ Constraints Translator::factsAbout(const Expr& access, const NestPlace& place, U
 std::optional<Span> Translator::rangeOf(const Expr& unknown, const Expr& load,
                                         const NestPlace& place) {
   const Expr recipe = place.withAllFormulas(unknown);
-  // The survey reads the row pointers between the bounds, which must therefore be tight.
-  if (findArray(model_.region, load.name)->rowPointers) return scan(recipe, recipe, place);
+  if (findArray(model_.region, load.name)->rowPointers)
+    return scan(unknown, unknown, place, ScanUse::Reading);
   if (std::optional<Span> span = evidentRange(model_, place.scope, recipe)) return span;
   const bool isCostly = isCostlyToScan(recipe, place);
   if (isCostly && bytesOf(recipe.type) == 1)
@@ -194,20 +204,29 @@ std::optional<Span> Translator::rangeOf(const Expr& unknown, const Expr& load,
   // What OpenMP asserts is enough for most purposes, and is free.
   const bool forCaptures =
       isCostly && place.isShared && isFloat(load.type) && !written_.contains(load.name);
-  return dependsOnData(recipe, place) ? scanAlongCounter(recipe, place, forCaptures)
-                                      : scan(recipe, recipe, place, forCaptures);
+  const ScanUse use = forCaptures ? ScanUse::Captures : ScanUse::Bounds;
+  return dependsOnData(recipe, place) ? scanAlongCounter(recipe, place, use)
+                                      : scan(unknown, unknown, place, use);
 }
 
 std::optional<Span> Translator::scan(const Expr& low, const Expr& high, const NestPlace& place,
-                                     bool forCaptures) {
-  const Expr both = make(Op::And, {low, high});
+                                     ScanUse use) {
+  const Expr given = make(Op::And, {low, high}), both = place.withAllFormulas(given);
   if (!isKnownEarly(both, place)) return std::nullopt;
-  // Each condition is translated under those before it.
+  const auto needsMoreLoops = [&](const Expr& condition) {
+    return std::ranges::any_of(place.scope.iterators, [&](const std::string& name) {
+      return movesAlong(condition, name) && !movesAlong(both, name);
+    });
+  };
+  // Each condition is translated under those before it. Any that are not needed still tighten the
+  // range, and are kept as long as they cost little.
   NestPlace early{.scope = place.scope};
   std::vector<Expr> tests;
+  const size_t needed =
+      use == ScanUse::Reading ? place.conditions.size() : conditionsNeededBy(given, place);
   for (const std::optional<Expr>& condition : place.conditions) {
-    if (!condition && needsItsConditions(both)) return std::nullopt;
-    if (!condition) break;
+    if (!condition && tests.size() < needed) return std::nullopt;
+    if (!condition || (tests.size() >= needed && needsMoreLoops(*condition))) break;
     tests.push_back(translate(*condition, early));
     narrow(early, *condition, true);
     trust(*condition);
@@ -215,9 +234,9 @@ std::optional<Span> Translator::scan(const Expr& low, const Expr& high, const Ne
   trust(both);
   Scan scan{.iterators = place.scope.iterators,
             .domain = place.scope.domain,
-            .low = translate(low, early),
-            .high = translate(high, early),
-            .forCaptures = forCaptures};
+            .low = translate(both[0], early),
+            .high = translate(both[1], early),
+            .forCaptures = use == ScanUse::Captures};
   if (!tests.empty()) scan.guard = chain(Op::And, tests);
   return addScan(model_, std::move(scan));
 }
@@ -225,8 +244,8 @@ std::optional<Span> Translator::scan(const Expr& low, const Expr& high, const Ne
 /// `column[k]`, where k runs over a CSR row, is scanned over all that lies between the rows' ends.
 /// That memory exists, since the program reads both ends of it.
 std::optional<Span> Translator::scanAlongCounter(const Expr& load, const NestPlace& place,
-                                                 bool forCaptures) {
-  if (load.op == Op::Cast && keepsValue(load)) return scanAlongCounter(load[0], place, forCaptures);
+                                                 ScanUse use) {
+  if (load.op == Op::Cast && keepsValue(load)) return scanAlongCounter(load[0], place, use);
   const auto entry = std::ranges::find_if(
       place.dataCounters, [&](const auto& other) { return mentions(load, other.first); });
   const auto& [name, counter] = *entry;
@@ -251,7 +270,7 @@ std::optional<Span> Translator::scanAlongCounter(const Expr& load, const NestPla
     return std::nullopt;
   along.scope.domain =
       join(projectOut(added, inner), {at - counter.hull->least, counter.hull->most - at});
-  return scan(load, load, along, forCaptures);
+  return scan(load, load, along, use);
 }
 
 bool Translator::isSteady(const Expr& expr) const {
@@ -291,7 +310,7 @@ void Translator::remember(NestPlace& place, const std::string& name, const Expr&
   };
   const bool isSlow = anyOf(formula, [](const Expr& e) { return isFloat(e.type); }) ||
                       (mayTrap(formula) && anyOf(formula, varies));
-  place.formulas[name] = {formula, !isSlow};
+  place.formulas[name] = {formula, !isSlow, place.conditions.size()};
 }
 
 Expr Translator::inlined(const Expr& expr, const NestPlace& place) {

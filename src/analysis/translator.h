@@ -35,9 +35,13 @@ class Translator {
   /// Whether it gives the same value whenever its variables do: the region cannot change what it
   /// loads, and no compiler may round it in two ways.
   bool isSteady(const Expr& expr) const;
+  enum class ScanUse {
+    Bounds,
+    Captures,  ///< See Scan::forCaptures.
+    Reading,   ///< The memory between the ends will be read, so the program must reach both.
+  };
   /// A scan for the least of `low` and the greatest of `high` at this place, if there can be one.
-  std::optional<Span> scan(const Expr& low, const Expr& high, const NestPlace& place,
-                           bool forCaptures = false);
+  std::optional<Span> scan(const Expr& low, const Expr& high, const NestPlace& place, ScanUse use);
 
   /// The model relies on the arrays in these expressions never changing.
   void trust(const Expr& expr);
@@ -51,7 +55,7 @@ class Translator {
 
   ArrayUses::Subscripts read(const Expr& load, const NestPlace& place);
   std::optional<Span> rangeOf(const Expr& unknown, const Expr& load, const NestPlace& place);
-  std::optional<Span> scanAlongCounter(const Expr& load, const NestPlace& place, bool forCaptures);
+  std::optional<Span> scanAlongCounter(const Expr& load, const NestPlace& place, ScanUse use);
   bool isKnownEarly(const Expr& expr, const NestPlace& place) const;
   Constraints factsAbout(const Expr& access, const NestPlace& place, Unknowns& unknowns);
 

@@ -82,8 +82,7 @@ Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
   // A pass that is one loop shallower than its neighbour costs too little to be worth fusing.
   const bool isAlike =
       depthOf(a) == depthOf(b) && !sumIntoOneArray(a, b) && !suitsBlocking(a) && !suitsBlocking(b);
-  const bool isLight =
-      wasOne && a.isLeaf && b.isLeaf && a.loops == b.loops && hasVectorForm(a) == hasVectorForm(b);
+  const bool isLight = wasOne && depthOf(a) == depth + 1 && hasVectorForm(a) == hasVectorForm(b);
   const bool pays =
       (areBatches || (isAlike && (isLight || walkTogether(a, b)))) && keepsParallelism(draft, a, b);
   if ((!pays && !draft.isRandom()) || !draft.chooseWhether(b, "fuse_" + b.loops[0], pays) ||

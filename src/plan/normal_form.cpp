@@ -40,7 +40,8 @@ std::set<std::string> worthExpanding(const Model& model) {
   for (const Statement& statement : model.statements) {
     for (const Expr& access : accessesOf(statement)) {
       const Buffer& buffer = model.buffers.at(access.name);
-      if (buffer.kind != Buffer::Kind::Temporary || !buffer.extents.empty()) continue;
+      if (buffer.kind != Buffer::Kind::Temporary || !buffer.extents.empty() || buffer.persists)
+        continue;
       if (isWorthALoopOfItsOwn(statement, access.operands.size())) names.insert(access.name);
       for (const Limit& limit : statement.limits)
         if (usesIndex(access, limit.iterator)) endless.insert(access.name);

@@ -142,8 +142,25 @@ class StreamingSketch {
     return lanes * draft_.choose(band_, "vectors", {1, 2, 4}, std::min(wanted, fitting));
   }
 
+  /// A nest that was blocked by hand touches a line or two of each row at a time, which no
+  /// prefetcher follows. A strip of its blocks is then walked row by row.
+  int64_t chooseStrip(const std::string& inner) {
+    constexpr int64_t kShortRow = 64, kStrip = 64;
+    const std::string& blocks = band_.loops[0];
+    const auto startsRows = [&](auto& a) {
+      return a.isTarget && a.isContiguous(inner) && jumpsAlong(a.expr, blocks);
+    };
+    if (band_.loops.size() < 3 || blocks == inner || draft_.isTiled(band_, blocks) ||
+        countOf(startsRows) == 0 || !draft_.knowsExtent(band_, inner) ||
+        draft_.extentOf(band_, inner) > kShortRow)
+      return 1;
+    return draft_.choose(band_, "strip", {1, 16, 32, 64, 128}, kStrip);
+  }
+
   bool tryTile(const std::string& inner, bool vectorises, bool jams) {
     const Loops held = vectorises ? heldLoops(inner) : Loops();
+    const int64_t strip = vectorises && held.empty() ? chooseStrip(inner) : 1;
+    if (strip > 1 && jams) return false;
     const Jam jam = jams ? chooseJam(inner, held) : Jam();
     if (jams && jam.rows == 1) return false;
     const auto sums = targetsStillAlong(held.empty() ? inner : held[0]);
@@ -159,6 +176,11 @@ class StreamingSketch {
       } else if (loop != inner && std::ranges::count(held, loop) == 0) {
         outer.push_back(loop);
       }
+    }
+    if (strip > 1) {
+      steps.push_back(band_.step("tile", {outer[0], std::to_string(strip)}));
+      outer.push_back(outer[0]);
+      outer[0] = tiles(outer[0], strip);
     }
     std::string along = inner;
     if (vectorises) {
@@ -178,7 +200,8 @@ class StreamingSketch {
     Loops order = outer;
     order.insert(order.end(), carriers.begin(), carriers.end());
     order.insert(order.end(), points.begin(), points.end());
-    if (jams || inner != band_.loops.back()) steps.push_back(band_.step("interchange", order));
+    if (jams || strip > 1 || inner != band_.loops.back())
+      steps.push_back(band_.step("interchange", order));
     if (jams) steps.push_back(band_.step("unroll", {jam.loop}));
     if (vectorises) steps.push_back(band_.step("vectorize", {inner}));
     for (const Band::Use* sum : sums)

@@ -42,9 +42,11 @@ class Checker {
       for (const Pack& pack : loop.packs) checkPack(path, pack);
       for (const std::string& buffer : loop.accumulators) checkAccumulator(path, buffer);
     });
-    for (const auto& [name, buffer] : model_.buffers)
+    for (const auto& [name, buffer] : model_.buffers) {
       if (buffer.kind == Buffer::Kind::Temporary && !schedule_.expanded.contains(name))
         checkStaysScalar(name);
+      if (buffer.persists) checkPersists(name);
+    }
     std::ranges::move(faultsOfLimits(schedule_), std::back_inserter(faults_));
     return std::move(faults_);
   }
@@ -217,6 +219,15 @@ class Checker {
       if (!loop || (loop->tile > 1 && !inRegisterTile))
         return fault("several values of '{0}' are alive at once; add 'expand {0}'", temporary);
     }
+  }
+
+  /// It must be one variable for each thread, whose iterations are consecutive and in order.
+  void checkPersists(const std::string& temporary) {
+    const auto [loops, confinedBy] = lifetimeOf(schedule_, temporary);
+    if (loops != confinedBy || std::ranges::any_of(loops, [](const Node* loop) {
+          return loop->tile > 1 || loop->dynamic;
+        }))
+      fault("'{}' may keep its value from one iteration to the next", temporary);
   }
 
   const Schedule& schedule_;

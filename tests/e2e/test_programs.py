@@ -76,6 +76,8 @@ class Program:
         if path.parent.name == "dense":
             self.flags.append("-DPRINT_VALUES")
             self.arguments = [["37"], ["151"]]
+        elif path.parent.name == "apps":
+            self.arguments = [["37"]]
 
     def __str__(self) -> str:
         return self.path.stem
@@ -98,8 +100,14 @@ PROGRAMS = [
     if path.suffix in (".c", ".cpp")
 ]
 MALFORMED = [program for program in PROGRAMS if program.expect.startswith("error")]
+
+
+def is_quick(program: Program, build: Build) -> bool:
+    return build in (BUILDS[::2] if program.path.parent.name == "apps" else BUILDS)
+
+
 TRIALS = [
-    pytest.param(program, build, marks=[pytest.mark.full] if build in MORE_BUILDS else [])
+    pytest.param(program, build, marks=[] if is_quick(program, build) else [pytest.mark.full])
     for program in PROGRAMS
     for build in BUILDS + MORE_BUILDS
     if program not in MALFORMED and program.compiler(build.toolchain)

@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+
+#include "frontend/clang/parse.h"
+#include "plan/space.h"
+#include "schedule/apply.h"
+
+namespace lw {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::SizeIs;
+using testing::ThrowsMessage;
+
+const std::string kRows =
+    "for (int i = 0; i < n; i++) {"
+    "  double t = 0;"
+    "  for (int k = start[i]; k < start[i + 1]; k++) t += z[k] * x[at[k]];"
+    "  y[i] = t;"
+    "}";
+
+Region nestOf(const std::string& loops) {
+  return parseRegions(
+             "void f(int n, int m, double *x, double *y, double *z, int *at, int *start) {\n"
+             "#pragma loopwright\n" +
+             loops + "\n}\n")
+      .at(0);
+}
+
+Region adopted(const std::string& loops) {
+  Region region = nestOf(loops);
+  std::get<For>(region.body[0].node).sharing = Sharing{.forks = true};
+  return region;
+}
+
+Point planOf(const Region& region) {
+  return Space{normalise(region, FpMode::Reorder), {Target::named("avx2"), 4}}.resolve({});
+}
+
+std::string loopsOf(const Region& region) { return toString(planOf(region).schedule); }
+
+void apply(const Region& region, const std::string& script) {
+  applyScript(normalise(region, FpMode::Reorder).schedule, parseScript(script));
+}
+
+TEST(Scans, AreMadeOnlyWhereNothingElseBoundsASubscript) {
+  const auto scansOf = [](const std::string& body) {
+    return buildModel(nestOf("for (int i = 0; i < n; i++) " + body), FpMode::Reorder).scans;
+  };
+  EXPECT_THAT(scansOf("y[i] = x[at[i]] + z[at[i]];"), SizeIs(1));
+  EXPECT_THAT(scansOf("y[i] = x[(i + 1) % n] + z[i / m];"), IsEmpty());
+  EXPECT_THAT(scansOf("y[i] = x[z[i] > 0 ? i - 1 : i + 1];"), IsEmpty());
+  EXPECT_THAT(scansOf("{ int k = at[i]; if (k >= 0 && k < m) y[i] = x[k]; }"), IsEmpty());
+}
+
+TEST(Scans, VisitANeighbourTableOnce) {
+  const Model model = buildModel(nestOf("for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) "
+                                        "y[i * m + j] = x[i * m + at[j]];"),
+                                 FpMode::Reorder);
+  ASSERT_THAT(model.scans, SizeIs(1));
+  EXPECT_EQ(model.scans[0].iterators, std::vector<std::string>{"j"});
+}
+
+TEST(SparseRows, StayInsideTheLoopThatGivesTheirEnds) {
+  EXPECT_THAT(loopsOf(nestOf(kRows)), HasSubstr("for i, parallel"));
+  const Region sums = nestOf(
+      "for (int i = 0; i < n; i++) for (int k = start[i]; k < start[i + 1]; k++) y[i] += z[k];");
+  EXPECT_THAT([&] { apply(sums, "interchange S0 k i"); },
+              ThrowsMessage<ScriptError>(HasSubstr("must stay inside loop i")));
+}
+
+TEST(Scatters, GetThreadsOnlyFromOpenMpOrAsReductions) {
+  const std::string loop = "for (int i = 0; i < n; i++) y[at[i]] ";
+  EXPECT_THROW(apply(nestOf(loop + "= x[i];"), "parallel S0 i"), ScriptError);
+  EXPECT_NO_THROW(apply(adopted(loop + "= x[i];"), "parallel S0 i"));
+  EXPECT_NO_THROW(apply(nestOf(loop + "+= x[i];"), "parallel S0 i"));
+}
+
+TEST(Gathers, WithNoBoundsMayReadWhatAnyStoreWrites) {
+  const std::string loop = "for (int i = 0; i < n; i++) { at[i] = at[i] / 2; y[i] = x[at[i]]; }";
+  EXPECT_THAT([&] { apply(nestOf(loop), "parallel S1 i"); },
+              ThrowsMessage<ScriptError>(HasSubstr("breaks a dependence")));
+  EXPECT_NO_THROW(apply(adopted(loop), "parallel S1 i"));
+}
+
+TEST(OuterVectors, TakeShortLoopsAndSearches) {
+  EXPECT_THAT(loopsOf(nestOf("for (int i = 0; i < n; i++) {"
+                             "  double t = 0;"
+                             "  for (int k = 0; k < 3; k++) t += z[k] * x[i + k];"
+                             "  y[i] = t * t;"
+                             "}")),
+              HasSubstr("for k, t in registers\n    for i, vector"));
+  EXPECT_THAT(
+      loopsOf(nestOf("for (int i = 0; i < n; i++) {"
+                     "  int found = -1;"
+                     "  for (int k = 0; k < m && found < 0; k++) if (x[k] > z[i]) found = k;"
+                     "  at[i] = found;"
+                     "}")),
+      AllOf(HasSubstr("for k/16"), HasSubstr("for i, vector"), Not(HasSubstr("k, vector"))));
+}
+
+TEST(AdoptedLoops, StayAsWrittenIfOnlyThreadsCanBeHad) {
+  const std::string loop =
+      "for (int i = 0; i < n; i++) y[i] = x[(long)i * i * i % m] / __builtin_fmod(z[i], 3);";
+  EXPECT_THAT(planOf(nestOf(loop)).script, Not(IsEmpty()));
+  EXPECT_THAT(planOf(adopted(loop)).script, IsEmpty());
+}
+
+TEST(AdoptedLoops, KeepAPrivateValueThatIsNotAlwaysSet) {
+  const Region region =
+      adopted("for (int i = 0; i < n; i++) { double t; if (x[i] > 0) t = x[i]; y[i] = t; }");
+  EXPECT_NO_THROW(apply(region, "parallel S0 i"));
+  EXPECT_THROW(apply(region, "parallel S0 i dynamic"), ScriptError);
+  EXPECT_THAT([&] { apply(region, "tile S0 i 4\nvectorize S0 i"); },
+              ThrowsMessage<ScriptError>(HasSubstr("'t' may keep its value")));
+}
+
+}  // namespace
+}  // namespace lw
