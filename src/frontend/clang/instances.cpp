@@ -1,5 +1,6 @@
 #include "frontend/clang/instances.h"
 
+#include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -9,6 +10,48 @@ namespace {
 
 using llvm::dyn_cast;
 using Texts = std::vector<std::string>;
+
+class Definitions {
+ public:
+  explicit Definitions(const clang::Decl* root) { add(root); }
+
+  std::vector<const clang::DeclaratorDecl*> inOrder() && {
+    std::ranges::stable_partition(found_, &clang::Decl::isTemplated);
+    return std::move(found_);
+  }
+
+ private:
+  void add(const clang::Decl* declaration) {
+    if (!declaration || !seen_.insert(declaration).second ||
+        declaration->getASTContext().getSourceManager().isInSystemHeader(
+            declaration->getLocation()))
+      return;
+    if (const auto* befriended = dyn_cast<clang::FriendDecl>(declaration))
+      return add(befriended->getFriendDecl());
+    if (const auto* functions = dyn_cast<clang::FunctionTemplateDecl>(declaration))
+      return addTemplate(*functions);
+    if (const auto* classes = dyn_cast<clang::ClassTemplateDecl>(declaration))
+      return addTemplate(*classes);
+    const auto* function = dyn_cast<clang::FunctionDecl>(declaration);
+    if (function && function->doesThisDeclarationHaveABody() && function->getBody())
+      found_.push_back(function);
+    if (declaration->getKind() == clang::Decl::Var &&
+        declaration->getDeclContext()->isFileContext())
+      found_.push_back(llvm::cast<clang::VarDecl>(declaration));
+    if (const auto* context = dyn_cast<clang::DeclContext>(declaration))
+      for (const clang::Decl* member : context->decls())
+        if (!member->isImplicit()) add(member);
+  }
+
+  template <class Template>
+  void addTemplate(const Template& declaration) {
+    add(declaration.getTemplatedDecl());
+    for (const clang::Decl* instance : declaration.specializations()) add(instance);
+  }
+
+  std::set<const clang::Decl*> seen_;
+  std::vector<const clang::DeclaratorDecl*> found_;
+};
 
 /// The instantiated functions and classes around a function, and itself; outermost first.
 std::vector<const clang::DeclContext*> instancesAround(const clang::FunctionDecl& function) {
@@ -163,6 +206,10 @@ void addTests(const clang::FunctionDecl& function, const Speller& speller, Texts
 }
 
 }  // namespace
+
+std::vector<const clang::DeclaratorDecl*> definitionsIn(const clang::TranslationUnitDecl& unit) {
+  return Definitions(&unit).inOrder();
+}
 
 std::string instanceName(const clang::FunctionDecl& function) {
   std::string text;

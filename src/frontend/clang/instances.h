@@ -9,6 +9,10 @@
 
 namespace lw {
 
+/// The user's functions that have a body: the templates' patterns, and then all others and every
+/// instantiation. A variable among them stands for the lambdas in its initialiser.
+std::vector<const clang::DeclaratorDecl*> definitionsIn(const clang::TranslationUnitDecl& unit);
+
 /// The arguments of the templates around a function, for people; empty outside templates.
 std::string instanceName(const clang::FunctionDecl& function);
 

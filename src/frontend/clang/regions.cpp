@@ -1,6 +1,5 @@
 #include "frontend/clang/regions.h"
 
-#include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 
@@ -8,6 +7,7 @@
 #include "frontend/clang/instances.h"
 #include "frontend/clang/region_builder.h"
 #include "frontend/clause_check.h"
+#include "frontend/headers.h"
 #include "frontend/region_list.h"
 
 namespace lw {
@@ -16,50 +16,6 @@ namespace {
 using llvm::dyn_cast;
 using llvm::isa;
 using Origin = MarkedRegion::Origin;
-
-/// The user's functions that have a body, and their templates' instantiations.
-class Definitions {
- public:
-  explicit Definitions(const clang::Decl* root) { add(root); }
-
-  /// The patterns come first. A variable stands for the lambdas in its initialiser.
-  std::vector<const clang::DeclaratorDecl*> inOrder() && {
-    std::ranges::stable_partition(found_, &clang::Decl::isTemplated);
-    return std::move(found_);
-  }
-
- private:
-  void add(const clang::Decl* declaration) {
-    if (!declaration || !seen_.insert(declaration).second ||
-        declaration->getASTContext().getSourceManager().isInSystemHeader(
-            declaration->getLocation()))
-      return;
-    if (const auto* befriended = dyn_cast<clang::FriendDecl>(declaration))
-      return add(befriended->getFriendDecl());
-    if (const auto* functions = dyn_cast<clang::FunctionTemplateDecl>(declaration))
-      return addTemplate(*functions);
-    if (const auto* classes = dyn_cast<clang::ClassTemplateDecl>(declaration))
-      return addTemplate(*classes);
-    const auto* function = dyn_cast<clang::FunctionDecl>(declaration);
-    if (function && function->doesThisDeclarationHaveABody() && function->getBody())
-      found_.push_back(function);
-    if (declaration->getKind() == clang::Decl::Var &&
-        declaration->getDeclContext()->isFileContext())
-      found_.push_back(llvm::cast<clang::VarDecl>(declaration));
-    if (const auto* context = dyn_cast<clang::DeclContext>(declaration))
-      for (const clang::Decl* member : context->decls())
-        if (!member->isImplicit()) add(member);
-  }
-
-  template <class Template>
-  void addTemplate(const Template& declaration) {
-    add(declaration.getTemplatedDecl());
-    for (const clang::Decl* instance : declaration.specializations()) add(instance);
-  }
-
-  std::set<const clang::Decl*> seen_;
-  std::vector<const clang::DeclaratorDecl*> found_;
-};
 
 /// Such as "::solver::Grid::step".
 std::string qualifiedName(const clang::DeclContext* context) {
@@ -100,7 +56,7 @@ class RegionFinder {
     }
     const clang::TranslationUnitDecl* unit = syntax_.ast.getTranslationUnitDecl();
     for (const clang::Decl* declaration : unit->decls()) noteLinkage(*declaration);
-    for (const clang::DeclaratorDecl* definition : Definitions(unit).inOrder())
+    for (const clang::DeclaratorDecl* definition : definitionsIn(*unit))
       visitDefinition(*definition);
     name_ = "";
     refuseUnplaced();
@@ -284,10 +240,18 @@ class RegionFinder {
 
   // ---- One region ----
 
+  /// As the user's compiler calls it.
+  std::string fileNameAt(const clang::PresumedLoc& where, size_t token) const {
+    const std::optional<size_t> header = headerAt(source_, syntax_.log[token].begin);
+    std::string name = where.getFilename();
+    return header && name == "./" + source_.headers[*header].path ? name.substr(2) : name;
+  }
+
   MarkedRegion& list(Origin origin, clang::SourceLocation location, TokenRange tokens) {
     const clang::PresumedLoc where = syntax_.ast.getSourceManager().getPresumedLoc(location);
     const clang::FunctionDecl* function = around_.function;
-    MarkedRegion region{where.getFilename(), name_, static_cast<int>(where.getLine()), origin};
+    MarkedRegion region{fileNameAt(where, tokens.begin), name_, static_cast<int>(where.getLine()),
+                        origin};
     region.isDormant = function && function->isTemplated();
     if (function && !region.isDormant) region.instance = instanceName(*function);
     found_.push_back({std::move(region), tokens, function ? bodies_.at(function) : 0});
