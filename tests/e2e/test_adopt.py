@@ -361,3 +361,64 @@ def test_a_refused_neighbour_holds_no_nest_back(work: Workspace) -> None:
     text = ADJACENT.replace("DIRECTIVE", "#pragma loopwright").replace("* y[i]", "* rand()")
     work.write("app.c", text)
     assert [region["status"] for region in explained(work, "app.c")] == ["optimised", "refused"]
+
+
+TUNED = """
+    #include <stdio.h>
+    enum { N = 200 };
+    static double a[N][N], c[N][N], all;
+    int main(int argc, char **argv) {
+      const int n = N - argc + !argv;
+      double most = 0;
+      for (int i = 0; i < N * N; i++) a[i / N][i % N] = i % 7;
+    #pragma omp DIRECTIVE reduction(+: all) reduction(max: most)
+      for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) {
+          double part[2][2] = {{0, 0}, {0, 1}};
+          for (int k = 0; k < n; k++) part[1][0] += a[i][k] * a[k][j];
+          all += c[i][j] = part[1][0] + part[1][1] + part[0][1];
+          if (c[i][j] > most) most = c[i][j];
+        }
+      printf("%.0f %.0f", all, most);
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    ("directive", "threads"),
+    [("parallel for collapse(2)", 3), ("parallel\n    {\n    #pragma omp for", 1)],
+    ids=["parallel_for", "for"],
+)
+def test_adopted_loops_are_tuned(work: Workspace, directive: str, threads: int) -> None:
+    text = TUNED.replace("DIRECTIVE", directive)
+    work.write("app.c", text.replace("printf", "}" * directive.count("{") + "printf"))
+    work.tool("--adopt=openmp", "gcc", *STRICT, "app.c", "-o", "app")
+    wanted = work.run("./app", env={"LOOPWRIGHT_OFF": "1"}).stdout
+    done = work.tool("tune", "--budget=3s", "--", "./app")
+    assert "computes something else" not in done.stderr
+    assert f" threads={threads} " in work.read("loopwright.schedules")
+    work.tool("--adopt=openmp", "--frozen", "gcc", *STRICT, "app.c", "-o", "app")
+    assert work.run("./app").stdout == wanted
+
+
+def test_private_arrays_and_pointers(work: Workspace) -> None:
+    work.write(
+        "app.c",
+        """
+        #include <stdio.h>
+        static int a[300][4];
+        int main(void) {
+          int t[4] = {9, 9, 9, 9}, *row = t, j;
+        #pragma omp parallel for private(t, row, j)
+          for (int i = 0; i < 300; i++) {
+            row = a[i];
+            for (j = 0; j < 4; j++) t[j] = i + j;
+            for (j = 0; j < 4; j++) row[j] = t[3 - j];
+          }
+          printf("%d %d %d", a[299][0], t[0], row == t);
+        }
+        """,
+    )
+    work.tool("--adopt=openmp", "--pick=random:1", "gcc", *STRICT, "app.c", "-o", "app")
+    assert work.run("./app").stdout == "302 9 1"
+    assert optimised(work) == [("main", 5)]
