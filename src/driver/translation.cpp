@@ -25,7 +25,8 @@ void checkNamesAreFree(const std::string& code, const MarkedSource& source) {
   if (source.reservedNames.empty()) return;
   for (const std::string& name : identifiersIn(printFilePrefix({code})))
     if (source.reservedNames.contains(name))
-      throw Refusal(0, fmt::format("the file uses the name '{}', as the code for it would", name));
+      throw Refusal(0, fmt::format("the file uses the name '{}', as the code for it would", name),
+                    "rename it; names that start with lw_ or LW_ are Loopwright's");
 }
 
 Call callOf(const MarkedRegion& marked, const std::string& name) {

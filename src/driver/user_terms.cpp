@@ -18,6 +18,20 @@ bool isRangeCheck(const Expr& assumption) {
   });
 }
 
+/// Takes a C condition apart at its outermost `&&`s. A part with no comparison is a pointer's.
+void addPreconditions(std::string_view condition, std::vector<std::string>& guards) {
+  constexpr std::string_view kAnd = " && ";
+  while (!condition.empty()) {
+    size_t end = 0;
+    for (int depth = 0;
+         end < condition.size() && (depth > 0 || !condition.substr(end).starts_with(kAnd)); ++end)
+      depth += condition[end] == '(' ? 1 : condition[end] == ')' ? -1 : 0;
+    const std::string part(condition.substr(0, end));
+    guards.push_back(part.find_first_of(" !(") == std::string::npos ? part + " is not null" : part);
+    condition.remove_prefix(std::min(end + kAnd.size(), condition.size()));
+  }
+}
+
 }  // namespace
 
 std::string UserTerms::name(const std::string& ours) const {
@@ -52,7 +66,7 @@ Expr UserTerms::respelled(const Expr& expr) const {
 
 std::vector<std::string> UserTerms::guards() const {
   std::vector<std::string> guards;
-  if (!bound_.precondition.empty()) guards.push_back(bound_.precondition);
+  addPreconditions(bound_.precondition, guards);
   addAssumptions(guards);
   for (const Array& array : model_.region.arrays) addArrayGuards(array, guards);
   return guards;

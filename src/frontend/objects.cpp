@@ -43,7 +43,8 @@ Expr ObjectTable::access(const Place& place, Type type, int line) {
   for (const Dimension& dimension : place.dimensions) {
     if (dimension.subscript) {
       if (dimension.bytes % bytesOf(type) != 0)
-        throw Refusal(line, fmt::format("the elements of '{}' are not aligned", place.path));
+        throw Refusal(line, fmt::format("the elements of '{}' are not aligned", place.path),
+                      "copy the data into an aligned array before the nest");
       object->subscripted[subscripts.size()] = true;
     }
     subscripts.push_back(dimension.subscript.value_or(integer(0)));
@@ -95,8 +96,9 @@ BoundRegion ObjectTable::bind(Block body) {
       addScalar(object, bound);
     } else {
       if (place.isRegister)
-        throw Refusal(
-            0, fmt::format("'{}' is a register variable that threads may share", place.path));
+        throw Refusal(0,
+                      fmt::format("'{}' is a register variable that threads may share", place.path),
+                      "drop the word `register`");
       bound.region.arrays.push_back(arrayOf(object, bound));
       bases.push_back(place.rowTable.empty() ? place.spelling.address() : place.rowTable);
     }
@@ -283,7 +285,8 @@ void ObjectTable::followEarly(const HoistedPointer* pointer, const std::string& 
   if (!pointer) return;
   if (!certain_.contains(pointer->key))
     throw Refusal(
-        0, fmt::format("the pointer that leads to '{}' is followed only under a condition", path));
+        0, fmt::format("the pointer that leads to '{}' is followed only under a condition", path),
+        "read the pointer into a local variable before the nest");
   require(pointer->spelling.pointer());
 }
 

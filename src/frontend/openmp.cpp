@@ -123,7 +123,8 @@ Words listedNames(const Words& list) {
 }
 
 Refusal unsupported(const LoggedToken& pragma, std::string_view where) {
-  return {pragma.line, fmt::format("'#pragma {}' {} is not supported", pragma.text, where)};
+  return {pragma.line, fmt::format("'#pragma {}' {} is not supported", pragma.text, where),
+          "mark a loop that neither holds that directive nor stands under it"};
 }
 
 Pragmas loopDirectives(const Pragmas& pragmas) {
@@ -151,7 +152,8 @@ std::optional<OpenMpLoop> readOpenMpLoop(const Pragmas& directives, bool simdOnl
         throw Refusal(directive->line,
                       fmt::format("OpenMP's '{}{}' clause is not supported {}", part.name,
                                   part.arguments.empty() ? "" : inParentheses(part.arguments),
-                                  loop.kind == Kind::Team ? "on 'omp for'" : "here"));
+                                  loop.kind == Kind::Team ? "on 'omp for'" : "here"),
+                      "drop the clause if the loop can do without it, or mark a loop inside it");
   return loop;
 }
 

@@ -47,7 +47,8 @@ void checkEarlierPragma(const LoggedToken& pragma, const BoundRegion& bound, boo
   if (!openmp || !startsWithAny(pragma, {"omp threadprivate"})) return;
   for (const std::string& variable : listedNames(partsOf(pragma)[0].arguments))
     if (!bound.namesUnder(variable).empty())
-      throw Refusal(pragma.line, fmt::format("'{}' is threadprivate", variable));
+      throw Refusal(pragma.line, fmt::format("'{}' is threadprivate", variable),
+                    "copy it into a local variable, inside the parallel region");
 }
 
 void checkEnclosingPragma(const LoggedToken& pragma, int loops, bool openmp) {

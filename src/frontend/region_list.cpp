@@ -40,7 +40,9 @@ void refuseTwins(std::span<FoundRegion> site) {
     if (std::ranges::any_of(site, [&](const FoundRegion& other) {
           return other.body != one.body && other.region.instance == one.region.instance;
         }))
-      one.region.refusal = Refusal(0, "its instantiations cannot be told apart");
+      one.region.refusal = Refusal(
+          0, "its instantiations cannot be told apart",
+          "move the loops into a function template whose parameters are all types or integers");
 }
 
 }  // namespace

@@ -95,7 +95,8 @@ class Construct {
     if (sharing && top != all.end()) localiseScratch({top + 1, all.end()});
     if (sharing && directive_.balances && isIrregular(body_))
       throw Refusal(directive_.line,
-                    "OpenMP's 'schedule' clause balances iterations whose length the data decides");
+                    "OpenMP's 'schedule' clause balances iterations whose length the data decides",
+                    "use schedule(static) if the iterations take about equally long");
     for (For* loop : loops_) loop->sharing = sharing;
     if (sharing) loops_[0]->sharing->forks = true;
   }
@@ -211,7 +212,9 @@ void applyDirectives(const std::vector<OpenMpLoop>& directives, BoundRegion& bou
   });
   size_t covered = 0;
   for (const OpenMpLoop& directive : directives) covered += directive.collapse;
-  if (covered != loops.size()) throw Refusal(0, "a loop under OpenMP is not a plain 'for' loop");
+  if (covered != loops.size())
+    throw Refusal(0, "a loop under OpenMP is not a plain 'for' loop",
+                  "write it as `for (int i = first; i < end; i++)`, with no break or return");
 
   // Last first, as a change to a body moves the loops in it.
   auto end = loops.end();
@@ -228,7 +231,9 @@ void applyDirectives(const std::vector<OpenMpLoop>& directives, BoundRegion& bou
 void restrictToShare(BoundRegion& bound) {
   Region& region = bound.region;
   auto* loop = std::get_if<For>(&region.body.back().node);
-  if (!loop || !loop->declares) throw Refusal(0, "a loop under OpenMP is not a plain 'for' loop");
+  if (!loop || !loop->declares)
+    throw Refusal(0, "a loop under OpenMP is not a plain 'for' loop",
+                  "write it as `for (int i = first; i < end; i++)`, with no break or return");
   const Type type = bytesOf(loop->counter.type) < 4 ? Type::I32 : loop->counter.type;
   const auto addEnd = [&](const std::string& wanted, const char* argument) {
     const std::string name = freshName(region, wanted);

@@ -15,7 +15,9 @@ void requireEditable(const LoggedToken& token) {
   if (!token.isEditable)
     throw Refusal(0,
                   "it lies in a header that cannot be rewritten: one of the system's, one that "
-                  "-include or #include_next brings in, or any under `emit`");
+                  "-include or #include_next brings in, or any under `emit`",
+                  "bring the header in with a plain #include from an -I folder, or move the loops "
+                  "into the source file");
 }
 
 }  // namespace
@@ -67,7 +69,8 @@ std::string SourceEditor::copy(TokenRange range) const {
   for (size_t token = range.begin; token < range.end; ++token) {
     checkQuirks(log_[token].begin);
     if (log_.counterUses.contains(log_[token].begin))
-      throw Refusal(0, "a loop's header uses __COUNTER__");
+      throw Refusal(0, "a loop's header uses __COUNTER__",
+                    "put the value into a constant before the loop");
   }
   return spell(range);
 }
@@ -105,7 +108,8 @@ void SourceEditor::checkQuirks(size_t invocation) const {
     const std::string name = quirks.ambiguousLine ? "__LINE__" : quirks.unportableName;
     if (!name.empty())
       throw Refusal(
-          0, fmt::format("it lies in a macro that cannot be written out, as it uses '{}'", name));
+          0, fmt::format("it lies in a macro that cannot be written out, as it uses '{}'", name),
+          "write the loops outside the macro");
   }
 }
 

@@ -115,7 +115,8 @@ def test_a_loop_that_data_end_is_told_of_in_those_words(work: Workspace) -> None
 @pytest.mark.parametrize(
     ("body", "advice"),
     [
-        ("if (x[i] < 0) i++;", "step the counter only in the `for`"),
+        ("x[i] = getchar();", "move the call out of the nest"),
+        ("if (x[i] < 0) return;", "set a flag and `break`"),
     ],
 )
 def test_a_refusal_comes_with_advice(work: Workspace, body: str, advice: str) -> None:

@@ -43,7 +43,9 @@ Expr Addresses::combine(Op op, const Target& a, const Target& b, int64_t bytes) 
 Expr Addresses::combine(Op op, const Place& a, const Place& b, int64_t bytes) {
   const bool isEquality = op == Op::Equal || op == Op::NotEqual;
   if (a.isNull || b.isNull || a.local != b.local) {
-    if (!isEquality) throw Refusal(line_, "it orders or subtracts pointers into different objects");
+    if (!isEquality)
+      throw Refusal(line_, "it orders or subtracts pointers into different objects",
+                    "work with subscripts, not addresses");
     const Expr differ = a.isNull || b.isNull ? isNotNull(a.isNull ? b : a) : truthValue(true);
     return op == Op::Equal ? make(Op::Not, {differ}) : differ;
   }

@@ -65,7 +65,8 @@ void skipAfterJumps(Block& block, const Expr& flag) {
 
 void Emitter::add(decltype(Stmt::node) node) {
   if (++statements_ > kMostStatements)
-    throw Refusal(0, "the functions that it calls are too large");
+    throw Refusal(0, "the functions that it calls are too large",
+                  "mark the loops inside those functions");
   open_.back().statements.push_back({std::move(node), line});
 }
 

@@ -25,7 +25,9 @@ class Emitter {
   };
 
   int line = 0;  ///< Of the statements that are added now.
-  Refusal refusal(const std::string& reason) const { return {line, reason}; }
+  Refusal refusal(const std::string& reason, const std::string& advice = "") const {
+    return {line, reason, advice};
+  }
 
   void add(decltype(Stmt::node) node);
   void append(Block block);

@@ -66,7 +66,8 @@ Expr Locals::declare(const Place& owner, const std::string& suffix, Type type) {
 
 Locals::Pointer& Locals::pointerAt(const Place& place) {
   if (!place.dimensions.empty())
-    throw emitter_.refusal(fmt::format("the local array '{}' holds pointers", place.path));
+    throw emitter_.refusal(fmt::format("the local array '{}' holds pointers", place.path),
+                           "use a separate variable for each pointer");
   const auto [found, isNew] = pointers_.try_emplace(keyOf(place));
   if (isNew) found->second.which = declare(place, "_choice", Type::I32);
   return found->second;
@@ -123,7 +124,8 @@ void Locals::setPointer(const Place& holder, const Target& target) {
     if (!emitter_.isOpen(loop) || std::ranges::includes(known, stored)) continue;
     if (!moving_.contains(keyOf(holder))) throw PointerMoves{keyOf(holder)};
     throw emitter_.refusal(
-        fmt::format("a loop moves the pointer '{}' from one array to another", holder.path));
+        fmt::format("a loop moves the pointer '{}' from one array to another", holder.path),
+        "mark a loop inside the one that swaps the pointers");
   }
   pointer.stores.push_back({std::move(stored), emitter_.now(), emitter_.certainWithin()});
 }
@@ -139,11 +141,13 @@ Target Locals::follow(const Place& holder) {
     break;
   }
   if (reaching.empty())
-    throw emitter_.refusal(fmt::format("the pointer '{}' is used before it is set", holder.path));
+    throw emitter_.refusal(fmt::format("the pointer '{}' is used before it is set", holder.path),
+                           "give the pointer a value where it is declared");
   if (reaching.size() > kMostChoices && !moving_.contains(keyOf(holder)))
     throw PointerMoves{keyOf(holder)};
   if (reaching.size() > kMostChoices)
-    throw emitter_.refusal(fmt::format("'{}' may point into too many arrays", holder.path));
+    throw emitter_.refusal(fmt::format("'{}' may point into too many arrays", holder.path),
+                           "choose the array before the nest");
   if (const auto loop = emitter_.loopSince(since))
     pointer.readsInLoops.emplace_back(*loop, reaching);
 

@@ -126,9 +126,11 @@ void checkSharedLoops(Block& body) {
     auto* loop = std::get_if<For>(&stmt.node);
     if (!loop || !loop->sharing) return;
     if (Emitter::countsTurns(*loop))
-      throw Refusal(stmt.line, "a loop under OpenMP does not step its counter by a constant");
+      throw Refusal(stmt.line, "a loop under OpenMP does not step its counter by a constant",
+                    "count the iterations from 0 in steps of 1, and compute the value from that");
     if (stmt.line < std::exchange(line, stmt.line))
-      throw Refusal(stmt.line, "a jump leads past a loop under OpenMP");
+      throw Refusal(stmt.line, "a jump leads past a loop under OpenMP",
+                    "put the loop under an `if` in place of the jump");
     const Names own = namesDeclared(loop->body);
     forEachStmt(loop->body, [&](const Stmt& inner) {
       const auto* assign = std::get_if<Assign>(&inner.node);
@@ -138,7 +140,8 @@ void checkSharedLoops(Block& body) {
       if (stored.op == Op::Variable && Emitter::isIncidental(stored.name) &&
           !own.contains(stored.name))
         throw Refusal(inner.line,
-                      "a loop under OpenMP changes a pointer or a struct that is not private");
+                      "a loop under OpenMP changes a pointer or a struct that is not private",
+                      "declare that variable in the loop");
     });
   });
 }

@@ -44,7 +44,8 @@ void Lowering::discard(const clang::Expr* expr) {
   } else if (invocation && libraryEffect(invocation)) {
     return;
   } else if (type.isVolatileQualified()) {
-    throw refusal("it uses a volatile object");
+    throw refusal("it uses a volatile object",
+                  "copy the value into a plain variable before the nest");
   } else if (expr->isGLValue() || isAggregate(type)) {
     place(expr);
   } else if (invocation && (type->isVoidType() || isPointer(type))) {
@@ -138,7 +139,8 @@ void Lowering::write(const Target& target, clang::QualType type, const Expr& val
   forEachChoice(emitter_, target, [&](const Place& place) {
     const Expr object = element(place, type);
     const clang::VarDecl* named = place.isVariable ? outerVariables_.at(place.key) : nullptr;
-    if (named && type->isEnumeralType()) throw refusal("it stores to a variable of an enumeration");
+    if (named && type->isEnumeralType())
+      throw refusal("it stores to a variable of an enumeration", "use an int in the nest");
     if (named && !isReadAfter_.contains(named))
       isReadAfter_[named] = uses_.isReadAfter(named, region_.back());
     objects_.noteStore(object, {.isRead = !named || isReadAfter_[named], .isShared = inParallel_});
@@ -151,8 +153,8 @@ void Lowering::writePointer(const Target& holder, const Target& target) {
     if (place.local) return locals_.setPointer(place, target);
     const clang::VarDecl* named = place.isVariable ? outerVariables_.at(place.key) : nullptr;
     if (named && !uses_.escapes(named)) throw PointerChanges{named};
-    throw refusal("it changes the pointer " + inQuotes(place.path) +
-                  ", which other code can reach");
+    throw refusal("it changes the pointer " + inQuotes(place.path) + ", which other code can reach",
+                  "work on a local copy of the pointer, or index it with the counter");
   });
 }
 

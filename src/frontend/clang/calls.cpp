@@ -31,7 +31,9 @@ Target Lowering::resultOf(const clang::CallExpr* invocation) {
 void Lowering::inlineCall(const clang::CallExpr* invocation, const Target& result) {
   noteLine(invocation);
   const clang::FunctionDecl* callee = invocation->getDirectCallee();
-  if (!callee) throw refusal("it calls a function through a pointer");
+  if (!callee)
+    throw refusal("it calls a function through a pointer",
+                  "call the function by name, or pass it as a lambda to a template");
   llvm::ArrayRef<const clang::Expr*> arguments(invocation->getArgs(), invocation->getNumArgs());
   const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
   if (!method || !method->isImplicitObjectMemberFunction()) {
@@ -45,7 +47,8 @@ void Lowering::inlineCall(const clang::CallExpr* invocation, const Target& resul
   const auto* access = dyn_cast<clang::MemberExpr>(invocation->getCallee()->IgnoreParens());
   if (method->isVirtual() && !(access && access->hasQualifier()) &&
       method->getDevirtualizedMethod(object, false) != method)
-    throw refusal("it calls " + inQuotes(method->getNameAsString()) + ", which is virtual");
+    throw refusal("it calls " + inQuotes(method->getNameAsString()) + ", which is virtual",
+                  "choose before the nest, and call a function that is not virtual");
   const auto evaluateObject = [&] {
     return object->getType()->isPointerType() ? dereference(pointee(object)) : place(object);
   };
@@ -75,7 +78,10 @@ void Lowering::checkInlinable(const clang::FunctionDecl* function) const {
       : isInterposable(*definition)
           ? ", which another library could replace, as it is neither static nor inline"
           : nullptr;
-  if (fault) throw refusal("it calls " + inQuotes(function->getNameAsString()) + fault);
+  if (fault)
+    throw refusal("it calls " + inQuotes(function->getNameAsString()) + fault,
+                  "move the call out of the nest, or define the function here as a small static "
+                  "one, so that it can be inlined");
 }
 
 /// The tree does not show pragmas, and we read the function as sequential code.
@@ -87,7 +93,8 @@ void Lowering::checkPragmasIn(const clang::Stmt* body) const {
     if (!isOpenMp(*pragma))
       checkInnerPragma(*pragma, false);
     else if (pragma->words != std::vector<std::string>{"omp", "simd"})
-      throw refusal("it has " + inQuotes("#pragma " + pragma->text));
+      throw refusal("it has " + inQuotes("#pragma " + pragma->text),
+                    "remove the pragma from the function that the nest calls");
   }
 }
 
@@ -106,12 +113,14 @@ void Lowering::inlineBody(const clang::FunctionDecl* function,
     operands.next();
   }
   if (arguments.size() != function->getNumParams())
-    throw refusal(calls + " with other arguments than it declares");
+    throw refusal(calls + " with other arguments than it declares",
+                  "give the function a prototype that fits the call");
   for (const auto& [parameter, argument] : llvm::zip(function->parameters(), arguments)) {
     const clang::QualType type = parameter->getType();
     // Only a C function with no prototype is given what it does not expect.
     if (!type->isReferenceType() && !syntax_.ast.hasSimilarType(type, argument->getType()))
-      throw refusal(calls + " with other arguments than it declares");
+      throw refusal(calls + " with other arguments than it declares",
+                    "give the function a prototype that fits the call");
     const Place local = callee.variables[parameter] = newLocal(parameter);
     initialise({{local}}, type, argument);
     operands.next();
@@ -130,7 +139,7 @@ void Lowering::inlineBody(const clang::FunctionDecl* function,
     }));
   } catch (const Refusal& reason) {
     if (!isOutermost || reason.line == 0) throw;
-    throw Refusal(line, calls + ", where " + reason.what());
+    throw Refusal(line, calls + ", where " + reason.what(), reason.advice);
   }
   frames_.pop_back();
 }
@@ -140,7 +149,8 @@ void Lowering::initialiseMembers(const clang::CXXConstructorDecl* constructor) {
   for (const clang::CXXCtorInitializer* init : constructor->inits()) {
     Target part = frame().self;
     clang::QualType type = syntax_.ast.getRecordType(record);
-    if (init->isIndirectMemberInitializer()) throw refusal("it initialises an anonymous member");
+    if (init->isIndirectMemberInitializer())
+      throw refusal("it initialises an anonymous member", "set or copy the members one by one");
     if (const clang::FieldDecl* field = init->getMember()) {
       part = member(part, field);
       type = field->getType();
@@ -149,7 +159,9 @@ void Lowering::initialiseMembers(const clang::CXXConstructorDecl* constructor) {
       const auto* specifier = llvm::find_if(record->bases(), [&](const auto& candidate) {
         return syntax_.ast.hasSameUnqualifiedType(candidate.getType(), type);
       });
-      if (specifier == record->bases_end()) throw refusal("it initialises a virtual base class");
+      if (specifier == record->bases_end())
+        throw refusal("it initialises a virtual base class",
+                      "point a plain local pointer at the data before the nest, and index that");
       part = base(part, record, *specifier);
     }
     initialise(part, type, init->getInit());

@@ -18,23 +18,28 @@ void Lowering::Unsequenced::next(const std::vector<Expr*>& result) {
     if (!stored_.contains(name) && !(stored.contains(name) && used_.contains(name))) continue;
     const std::string wanted = Emitter::wantedName(name);
     throw emitter_.refusal("one operand changes " + inQuotes(wanted.empty() ? name : wanted) +
-                           " and another uses it, in an order that compilers may disagree on");
+                               " and another uses it, in an order that compilers may disagree on",
+                           "split the expression into statements");
   }
   stored_.merge(stored);
   used_.merge(used);
 }
 
 Type Lowering::storedType(clang::QualType type) const {
-  if (type.isVolatileQualified()) throw refusal("it uses a volatile object");
-  if (type->isPointerType()) throw refusal("it uses a pointer as a number");
+  if (type.isVolatileQualified())
+    throw refusal("it uses a volatile object",
+                  "copy the value into a plain variable before the nest");
+  if (type->isPointerType())
+    throw refusal("it uses a pointer as a number", "work with subscripts, not addresses");
   if (!type.hasAddressSpace()) {
     if (type->isSpecificBuiltinType(clang::BuiltinType::Float)) return Type::F32;
     if (type->isSpecificBuiltinType(clang::BuiltinType::Double)) return Type::F64;
     if (type->isIntegralOrEnumerationType() && !type->isBitIntType() && bytesIn(type) <= 8)
       return integerType(static_cast<int>(bytesIn(type)), type->isSignedIntegerOrEnumerationType());
   }
-  throw refusal("the type " + inQuotes(type.getUnqualifiedType().getAsString()) +
-                " is not supported");
+  throw refusal(
+      "the type " + inQuotes(type.getUnqualifiedType().getAsString()) + " is not supported",
+      "use float, double or the standard integer types in the nest");
 }
 
 Type Lowering::valueType(clang::QualType type) const {
@@ -64,7 +69,8 @@ Op Lowering::operatorOf(clang::BinaryOperatorKind kind) const {
     case clang::BO_LOr: return Op::Or;
     default:
       throw refusal("the operator " + inQuotes(clang::BinaryOperator::getOpcodeStr(kind)) +
-                    " is not supported");
+                        " is not supported",
+                    "move that out of the nest, or mark a loop that does not hold it");
   }
 }
 
@@ -94,7 +100,8 @@ const clang::Expr* Lowering::bare(const clang::Expr* expr) const {
       list && list->getNumInits() == 1 && list->isTransparent())
     return bare(list->getInit(0));
   if (isa<clang::CXXBindTemporaryExpr>(expr)) checkLifetime(expr->getType());
-  if (isa<clang::CXXThrowExpr>(expr)) throw refusal("it throws an exception");
+  if (isa<clang::CXXThrowExpr>(expr))
+    throw refusal("it throws an exception", "set a flag in the nest, and throw after it");
   return expr;
 }
 
@@ -134,7 +141,8 @@ Expr Lowering::unfoldedValue(const clang::Expr* expr) {
       return value(last);
     }
   }
-  throw refusal("this kind of expression is not supported");
+  throw refusal("this kind of expression is not supported",
+                "move that out of the nest, or mark a loop that does not hold it");
 }
 
 Expr Lowering::converted(const clang::CastExpr* conversion) {
@@ -150,10 +158,12 @@ Expr Lowering::converted(const clang::CastExpr* conversion) {
     case clang::CK_IntegralToBoolean:
     case clang::CK_FloatingToBoolean: return isNonZero(value(operand));
     case clang::CK_PointerToBoolean: return addresses().isNotNull(pointee(operand));
-    case clang::CK_PointerToIntegral: throw refusal("it uses a pointer as a number");
+    case clang::CK_PointerToIntegral:
+      throw refusal("it uses a pointer as a number", "work with subscripts, not addresses");
     default:
       storedType(operand->getType());
-      throw refusal("this kind of conversion is not supported");
+      throw refusal("this kind of conversion is not supported",
+                    "move that out of the nest, or mark a loop that does not hold it");
   }
 }
 
@@ -166,7 +176,9 @@ Expr Lowering::unary(const clang::UnaryOperator* operation) {
     case clang::UO_LNot: return make(Op::Not, {condition(operand)});
     default: break;
   }
-  if (!operation->isIncrementDecrementOp()) throw refusal("this operator is not supported");
+  if (!operation->isIncrementDecrementOp())
+    throw refusal("this operator is not supported",
+                  "move that out of the nest, or mark a loop that does not hold it");
   const Target target = fixed(place(operand));
   Expr result = read(target, operand->getType());
   if (operation->isPostfix()) result = emitter_.keep("old", result);

@@ -9,9 +9,11 @@ using llvm::isa;
 
 void Lowering::checkLifetime(clang::QualType type) const {
   if (type.isDestructedType())
-    throw refusal("it makes an object of the type " +
-                  inQuotes(type.getUnqualifiedType().getAsString(syntax_.ast.getPrintingPolicy())) +
-                  ", which has a destructor");
+    throw refusal(
+        "it makes an object of the type " +
+            inQuotes(type.getUnqualifiedType().getAsString(syntax_.ast.getPrintingPolicy())) +
+            ", which has a destructor",
+        "make the object before the nest, or use plain variables and arrays of a constant size");
 }
 
 void Lowering::initialise(const Target& object, clang::QualType type, const clang::Expr* init) {
@@ -44,7 +46,8 @@ void Lowering::initialiseAggregate(const Target& object, clang::QualType type,
   } else if (const auto* lambda = dyn_cast<clang::LambdaExpr>(init)) {
     for (const auto& [field, capture] :
          llvm::zip(lambda->getLambdaClass()->fields(), lambda->capture_inits())) {
-      if (!capture) throw refusal("a lambda captures an array of variable length");
+      if (!capture)
+        throw refusal("a lambda captures an array of variable length", "capture a pointer to it");
       initialise(member(object, field), field->getType(), capture);
     }
   } else if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(init)) {
@@ -61,7 +64,8 @@ void Lowering::initialiseAggregate(const Target& object, clang::QualType type,
              syntax_.ast.hasSameUnqualifiedType(conversion->getSubExpr()->getType(), type)) {
     initialise(object, type, conversion->getSubExpr());
   } else {
-    throw refusal("this way of making a struct or an array is not supported");
+    throw refusal("this way of making a struct or an array is not supported",
+                  "set or copy the members one by one");
   }
 }
 
@@ -87,7 +91,8 @@ void Lowering::initialiseRecord(const Target& object, const clang::RecordDecl* r
     const clang::Expr* init = list->getInit(next++);
     if (isa<clang::CXXDefaultInitExpr>(init) &&
         anyBelow(bare(init), [](const clang::Stmt* s) { return isa<clang::CXXThisExpr>(s); }))
-      throw refusal("a member's default value uses another member");
+      throw refusal("a member's default value uses another member",
+                    "set or copy the members one by one");
     initialise(part, type, init);
   };
   if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record))
@@ -115,7 +120,8 @@ void Lowering::construct(const Target& object, clang::QualType type,
   // The user's compiler may or may not leave out such a copy.
   if (construction->isElidable())
     throw refusal("it copies a temporary with a constructor of " +
-                  inQuotes(constructor->getParent()->getName()));
+                      inQuotes(constructor->getParent()->getName()),
+                  "set or copy the members one by one");
   inlineBody(constructor, [&] { return object; },
              {construction->getArgs(), construction->getNumArgs()}, {});
 }
@@ -135,7 +141,8 @@ void Lowering::forEachLeaf(clang::QualType type, const std::vector<Target>& obje
     });
   const clang::RecordDecl* record = type->getAsRecordDecl();
   if (!record) return visit(type, objects);
-  if (record->isUnion()) throw refusal("it copies or clears a union");
+  if (record->isUnion())
+    throw refusal("it copies or clears a union", "set or copy the members one by one");
   if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record))
     for (const clang::CXXBaseSpecifier& specifier : derived->bases())
       visitPart(specifier.getType(),

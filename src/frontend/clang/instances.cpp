@@ -171,7 +171,8 @@ void addAutoTests(const clang::FunctionDecl& function, const clang::FunctionDecl
     if (!parameter->getIdentifier() || !parameter->getType()->isDependentType()) continue;
     const std::string name = parameter->getNameAsString();
     if (declaresName(pattern, *parameter))
-      throw Refusal(0, "another declaration hides the 'auto' parameter '" + name + "'");
+      throw Refusal(0, "another declaration hides the 'auto' parameter '" + name + "'",
+                    "rename one of the two");
     tests.push_back(
         isSame("decltype(" + name + ")", speller.spell(function.getParamDecl(i)->getType())));
   }
@@ -181,7 +182,8 @@ void addTests(const clang::FunctionDecl& function, const Speller& speller, Texts
   const clang::FunctionDecl* pattern = function.getTemplateInstantiationPattern();
   if (!pattern ||
       (pattern->getFriendObjectKind() && pattern->getLexicalParent()->isDependentContext()))
-    throw Refusal(0, "it lies in a friend that a class template defines");
+    throw Refusal(0, "it lies in a friend that a class template defines",
+                  "move the loops into a member function, and call that");
   const clang::TemplateArgumentList* arguments = function.getTemplateSpecializationArgs();
   if (!arguments) return;
   const clang::FunctionTemplateDecl* described = pattern->getDescribedFunctionTemplate();
@@ -238,7 +240,8 @@ Texts instanceTests(const clang::FunctionDecl& function, clang::SourceLocation w
       addTests(*llvm::cast<clang::FunctionDecl>(context), speller, tests);
   }
   if (!tests.empty() && !ast.getLangOpts().CPlusPlus11)
-    throw Refusal(0, "it lies in a template, and the code for that needs C++11 or later");
+    throw Refusal(0, "it lies in a template, and the code for that needs C++11 or later",
+                  "build with -std=c++11 or later");
   return tests;
 }
 

@@ -132,12 +132,14 @@ Expr Lowering::elementCount(const clang::CallExpr* invocation, clang::QualType e
     return sum;
   };
   if (bytesIn(element) == 0 || usedBytes(element) != bytesIn(element))
-    throw refusal("it calls " + function + " on something other than numbers");
+    throw refusal("it calls " + function + " on something other than numbers",
+                  "write it as a loop over the elements");
   const std::optional<Expr> count =
       quotient(simplify(value(invocation->getArg(2))), bytesIn(element));
   if (!count)
-    throw refusal("the size given to " + function +
-                  " is not written as a multiple of the size of an element");
+    throw refusal(
+        "the size given to " + function + " is not written as a multiple of the size of an element",
+        "write the size as `count * sizeof *pointer`");
   return emitter_.keep("count", simplify(cast(Type::I64, *count)));
 }
 
@@ -156,7 +158,8 @@ void Lowering::setBytes(const clang::CallExpr* invocation) {
                 [&](clang::QualType leaf, const auto& parts) {
                   const std::optional<Expr> pattern = repeated(byte, storedType(leaf));
                   if (!pattern)
-                    throw refusal("'memset' fills numbers with a byte that gives no known value");
+                    throw refusal("'memset' fills numbers with a byte that gives no known value",
+                                  "write it as a loop over the elements");
                   write(parts[0], leaf, *pattern);
                 });
   });
@@ -167,7 +170,8 @@ void Lowering::copyBytes(const clang::CallExpr* invocation, bool mayOverlap) {
                     *fromPointer = typed(invocation->getArg(1));
   const clang::QualType element = toPointer->getType()->getPointeeType();
   if (!syntax_.ast.hasSimilarType(toPointer->getType(), fromPointer->getType()))
-    throw refusal("it copies bytes from one type to another");
+    throw refusal("it copies bytes from one type to another",
+                  "move that out of the nest, or mark a loop that does not hold it");
   Unsequenced operands(emitter_);
   const Expr count = elementCount(invocation, element);
   operands.next();
@@ -186,7 +190,8 @@ void Lowering::copyBytes(const clang::CallExpr* invocation, bool mayOverlap) {
   const Place &a = to.front().place, &b = from.front().place;
   if (!mayOverlap) return copyAll(false);
   if (to.size() > 1 || from.size() > 1 || !a.rowTable.empty() || !b.rowTable.empty())
-    throw refusal("it cannot be told whether the arguments of 'memmove' overlap");
+    throw refusal("it cannot be told whether the arguments of 'memmove' overlap",
+                  "use memcpy if they never do");
   if (!a.hasSameBase(b)) {
     // Arrays with different bases pass the guard only if they do not overlap.
     if (!a.local && !b.local) objects_.requireApart(a, b);

@@ -195,7 +195,9 @@ class Lowering {
   Expr elementCount(const clang::CallExpr* invocation, clang::QualType element);
 
   Frame& frame() { return frames_.back(); }
-  Refusal refusal(const std::string& reason) const { return emitter_.refusal(reason); }
+  Refusal refusal(const std::string& reason, const std::string& advice = "") const {
+    return emitter_.refusal(reason, advice);
+  }
   /// Code that is inlined takes the line of its call.
   void noteLine(const clang::Stmt* stmt) {
     if (frames_.size() == 1 && isInRegion(stmt->getBeginLoc()))

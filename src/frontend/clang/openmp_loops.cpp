@@ -104,7 +104,8 @@ class LoopFinder {
       body = syntax_.unwrap(block->body_front());
     if (const auto* inner = dyn_cast<clang::ForStmt>(body)) return *inner;
     throw Refusal(syntax_.lineOf(&loop),
-                  "the loops that 'collapse' covers are not perfectly nested");
+                  "the loops that 'collapse' covers are not perfectly nested",
+                  "collapse fewer loops");
   }
 
   /// The variable that a clause makes a copy of, or null if the loop does not use it.
@@ -125,8 +126,10 @@ class LoopFinder {
              !variable->getType().isTrivialType(syntax_.ast);
     });
     if (isUnclear)
-      throw Refusal(line, "OpenMP makes a copy of '" + name +
-                              "', which is a member, a reference or an object with a constructor");
+      throw Refusal(line,
+                    "OpenMP makes a copy of '" + name +
+                        "', which is a member, a reference or an object with a constructor",
+                    "use a plain local variable in the clause");
     return found;
   }
 
@@ -143,8 +146,10 @@ class LoopFinder {
       return false;
     });
     if (otherUses == 0) return true;
-    throw Refusal(syntax_.lineOf(&loop), "each thread changes its own copy of the pointer '" +
-                                             variable->getNameAsString() + "'");
+    throw Refusal(
+        syntax_.lineOf(&loop),
+        "each thread changes its own copy of the pointer '" + variable->getNameAsString() + "'",
+        "leave the pointer as it is, and index it with the counter");
   }
 
   const Syntax& syntax_;

@@ -34,7 +34,8 @@ Target Lowering::place(const clang::Expr* lvalue) {
       discard(access->getBase());
       return variableFromAfar(shared->getCanonicalDecl());
     }
-    if (!field) throw refusal("it uses a member function as a value");
+    if (!field)
+      throw refusal("it uses a member function as a value", "call the member function by name");
     const Target holder = member(
         access->isArrow() ? dereference(pointee(access->getBase())) : place(access->getBase()),
         field, isInRegion(access->getMemberLoc()));
@@ -53,7 +54,9 @@ Target Lowering::place(const clang::Expr* lvalue) {
     if (kind == clang::CK_NoOp || kind == clang::CK_UserDefinedConversion ||
         kind == clang::CK_LValueToRValue)
       return place(conversion->getSubExpr());
-    if (lvalue->isGLValue()) throw refusal("it converts a reference to another type");
+    if (lvalue->isGLValue())
+      throw refusal("it converts a reference to another type",
+                    "make the reference before the nest");
   }
   if (const auto* operation = dyn_cast<clang::BinaryOperator>(lvalue)) {
     if (operation->isAssignmentOp()) return assignment(operation, true);
@@ -78,7 +81,8 @@ Target Lowering::place(const clang::Expr* lvalue) {
     if (std::optional<Target> known = libraryTarget(invocation)) return *known;
     return locals_.follow(resultOf(invocation).front().place);
   }
-  throw refusal("this kind of object is not supported");
+  throw refusal("this kind of object is not supported",
+                "point a plain local pointer at the data before the nest, and index that");
 }
 
 Target Lowering::pointee(const clang::Expr* pointer) {
@@ -118,7 +122,8 @@ Target Lowering::pointee(const clang::Expr* pointer) {
   }
   throw refusal(isa<clang::CXXNewExpr>(pointer)
                     ? "it allocates memory"
-                    : "this way of computing a pointer is not supported");
+                    : "this way of computing a pointer is not supported",
+                "allocate and compute the pointer before the nest");
 }
 
 Target Lowering::convertedPointer(const clang::CastExpr* conversion) {
@@ -137,13 +142,14 @@ Target Lowering::convertedPointer(const clang::CastExpr* conversion) {
   // Compatible variable-length types may still differ in extent.
   if (!operand->getType()->isPointerType() || type->isVariablyModifiedType() ||
       !syntax_.ast.hasSimilarType(operand->getType(), type))
-    throw refusal("it converts a pointer to another type");
+    throw refusal("it converts a pointer to another type", "convert the pointer before the nest");
   return pointee(operand);
 }
 
 Target Lowering::dereference(Target pointer) const {
   std::erase_if(pointer, [](const Choice& choice) { return choice.place.isNull; });
-  if (pointer.empty()) throw refusal("it follows a null pointer");
+  if (pointer.empty())
+    throw refusal("it follows a null pointer", "set the pointer before it is used");
   return pointer;
 }
 
@@ -204,7 +210,8 @@ Target Lowering::advanced(Target target, Op direction, const Expr& offset) const
     Place& place = choice.place;
     if (!place.endsInDimension) {
       if (offset.op == Op::Constant && offset.bits == 0) continue;
-      throw refusal("it indexes " + inQuotes(place.path) + ", which is not an array");
+      throw refusal("it indexes " + inQuotes(place.path) + ", which is not an array",
+                    "point a plain local pointer at the data before the nest, and index that");
     }
     std::optional<Expr>& subscript = place.dimensions.back().subscript;
     subscript = !subscript && direction == Op::Add
@@ -215,7 +222,9 @@ Target Lowering::advanced(Target target, Op direction, const Expr& offset) const
 }
 
 Target Lowering::follow(const Target& holder, clang::QualType type) {
-  if (type.isVolatileQualified()) throw refusal("it uses a volatile object");
+  if (type.isVolatileQualified())
+    throw refusal("it uses a volatile object",
+                  "copy the value into a plain variable before the nest");
   if (type->isNullPtrType()) return {{{.isNull = true}}};
   return flatMap(holder, [&](const Place& place) {
     return place.local ? locals_.follow(place) : followOuter(place, type);
@@ -241,14 +250,16 @@ Target Lowering::followOuter(const Place& holder, clang::QualType type) {
   const auto isSubscripted = [](const Dimension& d) { return d.subscript.has_value(); };
   if (!holder.endsInDimension || type->isVariablyModifiedType() || !holder.rowTable.empty() ||
       llvm::any_of(llvm::drop_end(holder.dimensions), isSubscripted))
-    throw refusal("the pointer " + inQuotes(holder.path) +
-                  " varies, and is not from a plain table of rows");
+    throw refusal(
+        "the pointer " + inQuotes(holder.path) + " varies, and is not from a plain table of rows",
+        "keep the data in one flat array, or mark a loop in which the pointer stays the same");
   return {{holder.rows().firstElement(first)}};
 }
 
 Dimension Lowering::dimensionOf(clang::QualType element) const {
   if (!element->isObjectType() || (element->isIncompleteType() && !element->isArrayType()))
-    throw refusal("it uses a pointer to " + inQuotes(element.getAsString()));
+    throw refusal("it uses a pointer to " + inQuotes(element.getAsString()),
+                  "convert it to a pointer to numbers or plain structs before the nest");
   return {.bytes = bytesIn(element), .isRecord = element->isRecordType()};
 }
 
@@ -258,7 +269,8 @@ Target Lowering::firstElement(Target array, clang::QualType type) const {
     first.extent = bounded->getSize().getSExtValue();
   for (Choice& choice : array) {
     if (choice.place.local && first.extent == 0)
-      throw refusal("the length of " + inQuotes(choice.place.path) + " is not known here");
+      throw refusal("the length of " + inQuotes(choice.place.path) + " is not known here",
+                    "use a flat array, with the row length in a variable");
     choice.place = choice.place.firstElement(first);
   }
   return array;
@@ -268,10 +280,12 @@ Target Lowering::member(const Target& object, const clang::FieldDecl* field, boo
   const std::string name = field->getNameAsString();
   const clang::QualType type = field->getType();
   const clang::RecordDecl* record = field->getParent();
-  if (field->isBitField()) throw refusal(inQuotes(name) + " is a bit-field");
+  if (field->isBitField())
+    throw refusal(inQuotes(name) + " is a bit-field", "make it a plain member");
   if (!type->isIncompleteArrayType() && !type->isReferenceType() &&
       syntax_.ast.getDeclAlign(field) < syntax_.ast.getTypeAlignInChars(type))
-    throw refusal(inQuotes(name) + " is a misaligned member of a packed struct");
+    throw refusal(inQuotes(name) + " is a misaligned member of a packed struct",
+                  "drop the packing, or copy the member into an array before the nest");
   const auto* closure = dyn_cast<clang::CXXRecordDecl>(record);
   const bool isCapture = closure && closure->isLambda();
   const bool isPublic =
@@ -290,7 +304,8 @@ Target Lowering::base(const Target& object, const clang::CXXRecordDecl* derived,
                       const clang::CXXBaseSpecifier& specifier) {
   const clang::CXXRecordDecl* parent = specifier.getType()->getAsCXXRecordDecl();
   if (specifier.isVirtual())
-    throw refusal(inQuotes(parent->getName()) + " is a virtual base class");
+    throw refusal(inQuotes(parent->getName()) + " is a virtual base class",
+                  "point a plain local pointer at the data before the nest, and index that");
   return into(
       object,
       {.name = "(base " + std::to_string(&specifier - derived->bases_begin()) + ")",
@@ -315,16 +330,19 @@ Target Lowering::into(Target object, Member member, const clang::RecordDecl* rec
   for (Choice& choice : object) {
     const Place& place = choice.place;
     if (!place.rowTable.empty())
-      throw refusal("a member of " + inQuotes(place.path) +
-                    " is reached through an array of pointers");
+      throw refusal(
+          "a member of " + inQuotes(place.path) + " is reached through an array of pointers",
+          "store the structs themselves in one array");
     if (place.local && member.inUnion)
-      throw refusal("the local " + inQuotes(place.path) + " is a union");
+      throw refusal("the local " + inQuotes(place.path) + " is a union", "use separate variables");
     // Compilers do not agree on how to lay out a closure.
     if (!place.local && closure && closure->isLambda())
-      throw refusal("it copies the lambda " + inQuotes(place.path) + ", which has captures");
+      throw refusal("it copies the lambda " + inQuotes(place.path) + ", which has captures",
+                    "pass the lambda by reference");
     if (!place.local && place.spelling.isNamed && !isBeforeRegion(record->getLocation()) &&
         !uses_.function().isTemplateInstantiation())
-      throw refusal(name + " is defined only after the loop");
+      throw refusal(name + " is defined only after the loop",
+                    "define it before the function that holds the loop");
     choice.place = place.member(member);
   }
   return object;

@@ -81,20 +81,26 @@ void RegionBuilder::build(const Statements& statements, TokenRange tokens, Marke
 }
 
 void RegionBuilder::checkFunction() const {
-  if (dialect_.refusal) throw Refusal(0, *dialect_.refusal);
+  if (dialect_.refusal)
+    throw Refusal(0, *dialect_.refusal,
+                  "compile this file with other flags; the manual's page on commands lists those "
+                  "that stand in the way");
   for (const clang::DeclContext* context = around_.function; context;
        context = context->getParent()) {
     const auto* function = dyn_cast<clang::FunctionDecl>(context);
     // A lambda is constexpr whenever it can be.
     const auto* method = dyn_cast<clang::CXXMethodDecl>(context);
     if (function && function->isConstexpr() && !(method && method->getParent()->isLambda()))
-      throw Refusal(0, "it lies in a constexpr function");
+      throw Refusal(0, "it lies in a constexpr function",
+                    "move the loops into a function that is not constexpr");
   }
   if (llvm::any_of(around_.ancestors, declaresConstant))
-    throw Refusal(0, "it lies in the initialiser of a constexpr variable");
+    throw Refusal(0, "it lies in the initialiser of a constexpr variable",
+                  "drop `constexpr`, unless the value is needed at compile time");
   if (!syntax_.ast.getLangOpts().CPlusPlus && around_.function->isInlined() &&
       around_.function->isExternallyVisible())
-    throw Refusal(0, "it lies in an inline function that is not static");
+    throw Refusal(0, "it lies in an inline function that is not static",
+                  "make the function `static inline`");
 }
 
 /// Returns whether any of them is OpenMP's.
@@ -165,7 +171,8 @@ void RegionBuilder::checkSpelling(const MarkedRegion& region, TokenRange tokens,
     const auto quirks = syntax_.log.quirks.find(syntax_.log[token].begin);
     if (quirks != syntax_.log.quirks.end() && quirks->second.ambiguousLine)
       throw Refusal(0,
-                    "it uses __LINE__ in a macro call of several lines, where compilers disagree");
+                    "it uses __LINE__ in a macro call of several lines, where compilers disagree",
+                    "write the macro call on one line");
   }
   std::vector<std::string> texts = region.bound.arguments;
   texts.insert(texts.end(), {region.bound.precondition, region.bound.threads});
@@ -173,7 +180,7 @@ void RegionBuilder::checkSpelling(const MarkedRegion& region, TokenRange tokens,
   for (const std::string& text : texts)
     for (const std::string& word : splitWords(text))
       if (isIdentifier(word) && isMacro_(word, location))
-        throw Refusal(0, "'" + word + "' is both a variable and a macro");
+        throw Refusal(0, "'" + word + "' is both a variable and a macro", "rename one of the two");
 }
 
 }  // namespace lw

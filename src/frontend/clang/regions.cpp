@@ -145,7 +145,9 @@ class RegionFinder {
     } else if (adoptsAll_ && !isa<clang::DoStmt>(loop)) {
       MarkedRegion& region = add(Origin::Function, loop->getBeginLoc(), first, {loop});
       if (!region.refusal && !adoption_.everyLoop && isTiny(region.bound.region))
-        region.refusal = Refusal(0, "its loops are too short to gain");
+        region.refusal =
+            Refusal(0, "its loops are too short to gain",
+                    "put `#pragma loopwright` on the loop if it should be taken all the same");
     }
   }
 
@@ -232,9 +234,11 @@ class RegionFinder {
     for (const auto& [token, marker] : markers_) {
       if (placed_.contains(token)) continue;
       const auto stuck = stuckMarkers_.find(token);
-      refuse(*marker, stuck != stuckMarkers_.end()
-                          ? stuck->second
-                          : Refusal(0, "it does not mark whole statements of one block"));
+      refuse(*marker,
+             stuck != stuckMarkers_.end()
+                 ? stuck->second
+                 : Refusal(0, "it does not mark whole statements of one block",
+                           "put both ends of the region between statements of the same block"));
     }
   }
 
@@ -269,7 +273,9 @@ class RegionFinder {
     MarkedRegion& region = list(origin, location, tokens);
     for (const clang::Stmt* stmt : statements) region.depth = std::max(region.depth, depthOf(stmt));
     try {
-      if (region.isDormant) throw Refusal(0, "this file does not instantiate its template");
+      if (region.isDormant)
+        throw Refusal(0, "this file does not instantiate its template",
+                      "look at a file that uses the template");
       builder_.build(statements, tokens, region);
     } catch (const Refusal& refusal) {
       region.refusal = refusal;

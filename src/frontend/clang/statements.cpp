@@ -109,8 +109,9 @@ BoundRegion Lowering::run() && {
 void Lowering::storeBack(const clang::VarDecl* pointer) {
   if (!uses_.isReadAfter(pointer, region_.back())) return;
   if (inParallel_)
-    throw refusal("it changes the pointer " + inQuotes(pointer->getName()) +
-                  ", which threads may share");
+    throw refusal(
+        "it changes the pointer " + inQuotes(pointer->getName()) + ", which threads may share",
+        "work on a local copy of the pointer, or index it with the counter");
   const Expr variable = objects_.access(outerPlaces_.at(pointer), Type::I64, emitter_.line);
   objects_.noteStore(variable, {});
   emitter_.add(
@@ -164,12 +165,15 @@ void Lowering::statement(const clang::Stmt* stmt) {
       initialise(frame().result, frame().function->getReturnType(), exit->getRetValue());
     jump(frame().onReturn, "return");
   } else {
-    throw refusal(reasonAgainst(stmt));
+    throw refusal(reasonAgainst(stmt),
+                  "use `if`, `break` and `continue` for it, or mark a loop that does not hold it");
   }
 }
 
 void Lowering::jump(const std::optional<Emitter::Label>& label, const char* word) {
-  if (!label) throw refusal("it leaves the marked code with " + inQuotes(word));
+  if (!label)
+    throw refusal("it leaves the marked code with " + inQuotes(word),
+                  "set a flag and `break`, and leave after the nest");
   emitter_.jump(*label);
 }
 
@@ -181,7 +185,9 @@ void Lowering::declare(const clang::Decl* declaration) {
     const bool isInert = isa<clang::StaticAssertDecl>(declaration) ||
                          (!isInRegion(declaration->getLocation()) &&
                           !(alias && alias->getUnderlyingType()->isVariablyModifiedType()));
-    if (!isInert) throw refusal("it declares something other than a variable");
+    if (!isInert)
+      throw refusal("it declares something other than a variable",
+                    "move the declaration before the nest");
     return;
   }
   if (!local->hasLocalStorage()) return void(constantCopy(local));
@@ -202,7 +208,9 @@ Place Lowering::bindLocal(const clang::VarDecl* variable) {
 }
 
 void Lowering::ifStatement(const clang::IfStmt* branch) {
-  if (branch->isConsteval()) throw refusal("it has an 'if consteval'");
+  if (branch->isConsteval())
+    throw refusal("it has an 'if consteval'",
+                  "move that out of the nest, or mark a loop that does not hold it");
   statement(branch->getInit());
   statement(branch->getConditionVariableDeclStmt());
   Expr test = condition(branch->getCond());
@@ -226,8 +234,11 @@ void Lowering::switchStatement(const clang::SwitchStmt* choice) {
   const std::vector<Entry> entries = entriesOf(choice->getBody(), statements);
   for (const clang::Stmt* stmt : statements) {
     if (isa<clang::DeclStmt>(stmt))
-      throw refusal("a 'switch' declares a variable outside the braces of a case");
-    if (hasLabel(stmt)) throw refusal("a label lies inside a statement of a 'switch'");
+      throw refusal("a 'switch' declares a variable outside the braces of a case",
+                    "put braces around the case");
+    if (hasLabel(stmt))
+      throw refusal("a label lies inside a statement of a 'switch'",
+                    "give each case its own statements");
   }
 
   const auto matches = [&](const clang::CaseStmt* label) {
@@ -264,13 +275,15 @@ void Lowering::forStatement(const clang::ForStmt* stmt) {
   const Privates* privates = found == privates_.end() ? nullptr : &found->second;
   const llvm::SaveAndRestore outside(frame().variables);
   if (privates) {
-    if (!counter) throw refusal("a loop under OpenMP has no integer counter");
+    if (!counter)
+      throw refusal("a loop under OpenMP has no integer counter",
+                    "count with an integer, and index with it");
     if (privates->counter) bindLocal(variableOf(counter));
     for (const clang::VarDecl* original : privates->variables)
       if (original->getType()->isReferenceType() || original->getType().isDestructedType() ||
           hasConstructor(original->getType()))
-        throw refusal("the private copy of " + inQuotes(original->getName()) +
-                      " is not plain data");
+        throw refusal("the private copy of " + inQuotes(original->getName()) + " is not plain data",
+                      "declare the variable in the loop, as a number or a plain struct");
   }
   const size_t start = emitter_.position();
   statement(stmt->getInit());

@@ -28,7 +28,9 @@ struct Syntax {
   TokenRange tokensOf(const clang::Stmt* stmt) const {
     const std::optional<size_t> first = findToken(stmt->getBeginLoc()),
                                 last = findToken(stmt->getEndLoc());
-    if (!first || !last) throw Refusal(lineOf(stmt), "a statement cannot be traced to its text");
+    if (!first || !last)
+      throw Refusal(lineOf(stmt), "a statement cannot be traced to its text",
+                    "write the loops out, without the macros that make them");
     return {*first, *last + 1};
   }
 

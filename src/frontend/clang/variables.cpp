@@ -63,7 +63,9 @@ Place Lowering::newLocal(const clang::VarDecl* variable, bool isIncidental) {
                       : type.isVolatileQualified()              ? "is volatile"
                       : variable->hasAttr<clang::CleanupAttr>() ? "has a cleanup function"
                                                                 : nullptr;
-  if (fault) throw refusal("the local " + inQuotes(variable->getName()) + " " + fault);
+  if (fault)
+    throw refusal("the local " + inQuotes(variable->getName()) + " " + fault,
+                  "declare it as a plain variable of a constant size, or before the nest");
   checkLifetime(type);
 
   return locals_.create(labelOf(variable), isIncidental);
@@ -75,7 +77,8 @@ Target Lowering::variable(const clang::DeclRefExpr* name) {
     return place(binding->getBinding());
   const clang::VarDecl* named = variableOf(name);
   if (!named)
-    throw refusal(inQuotes(name->getDecl()->getNameAsString()) + " is not a plain variable");
+    throw refusal(inQuotes(name->getDecl()->getNameAsString()) + " is not a plain variable",
+                  "copy it into a plain variable before the nest");
 
   if (const auto local = frame().variables.find(named); local != frame().variables.end()) {
     const Target object{{local->second}};
@@ -113,11 +116,12 @@ Place Lowering::outerVariable(const clang::VarDecl* variable, const std::string&
     return known->second;
   const std::string path = variable->getNameAsString();
   if (variable->getTLSKind() != clang::VarDecl::TLS_None)
-    throw refusal(inQuotes(path) + " is thread-local");
+    throw refusal(inQuotes(path) + " is thread-local",
+                  "copy it, or its address, into a local variable before the nest");
   const clang::QualType type = variable->getType();
   const bool isRegister = variable->getStorageClass() == clang::SC_Register;
   if (isRegister && (!type->isScalarType() || variable->hasAttr<clang::AsmLabelAttr>()))
-    throw refusal(inQuotes(path) + " is a register variable");
+    throw refusal(inQuotes(path) + " is a register variable", "drop the word `register`");
   outerVariables_[spelling] = variable;
   return outerPlaces_[variable] = {
              .key = spelling,
@@ -139,8 +143,9 @@ Place Lowering::constantCopy(const clang::VarDecl* variable) {
   if (!init || !type.isConstant(syntax_.ast) || (record && record->hasMutableFields()) ||
       !init->isConstantInitializer(syntax_.ast, false))
     throw refusal(inQuotes(variable->getName()) +
-                  (variable->isStaticLocal() ? " is a static variable that is not constant"
-                                             : " cannot be named where the loop stands"));
+                      (variable->isStaticLocal() ? " is a static variable that is not constant"
+                                                 : " cannot be named where the loop stands"),
+                  "make it const, or declare it outside the nest and the functions that it calls");
   const Place copy = locals_.create(labelOf(variable), true, 0);
   emitter_.appendOutermost(emitter_.straight([&] { initialise({{copy}}, type, init); }));
   return constantCopies_[variable] = copy;
@@ -195,7 +200,8 @@ Target Lowering::capturedOutside(const clang::LambdaCapture& capture) {
     if (isSame && uses_.countDeclarations(variable->getNameAsString()) == 1)
       return {{outerVariable(variable, variable->getNameAsString())}};
   }
-  throw refusal("what the lambda has captured cannot be named where the loop stands");
+  throw refusal("what the lambda has captured cannot be named where the loop stands",
+                "pass the values to the lambda as arguments");
 }
 
 }  // namespace lw
