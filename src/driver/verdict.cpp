@@ -65,7 +65,8 @@ class Achievements {
   }
 
   void addPoints(const Target& target) {
-    for (size_t depth = path_.size(); depth-- > 0 && path_[depth]->isPoint();) {
+    for (size_t depth = path_.size(); depth-- > 0;) {
+      if (!path_[depth]->isPoint()) return;
       const int64_t length = tileLength(path_, depth).value_or(1);
       const int64_t lanes = std::min(lanesOf(bandAt(schedule_, path_), target), length & -length);
       done_.push_back(
