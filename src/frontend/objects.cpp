@@ -114,7 +114,7 @@ BoundRegion ObjectTable::bind(Block body) {
     bound.arguments.push_back(address);
   }
   bound.precondition = fmt::to_string(fmt::join(conditions_, " && "));
-  tidy(bound.region);
+
   return bound;
 }
 

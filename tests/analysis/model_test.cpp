@@ -61,7 +61,7 @@ TEST(Model, RefusesWhatItCannotBoundAndSaysWhy) {
   EXPECT_THAT([] { modelOf("for (int i = 0; i < n; i++) x[(int)x[i]] = 0;"); },
               ThrowsMessage<Refusal>(HasSubstr("which elements of 'x' are written")));
   EXPECT_THAT([] { modelOf("for (int i = 0; i < n; i++) { x[i] = 0; i += 1; }"); },
-              ThrowsMessage<Refusal>(HasSubstr("counter 'i'")));
+              ThrowsMessage<Refusal>(HasSubstr("which elements of 'x' are written")));
 }
 
 TEST(Dependences, AreExact) {

@@ -118,6 +118,26 @@ TEST(Lowering, NamesNeitherHideEachOtherNorLookLikeOurs) {
               HasSubstr("user_lw_a[i_2] = user_lw_a[i_2] + 1"));
 }
 
+TEST(Counters, AStepThatIsNotConstantGivesATripCountUnlessOverflowIsDefined) {
+  const std::string text =
+      "void f(int n, int s, int *a) { @for (int i = 0; i < n; i += s) a[i] = 0; }";
+  EXPECT_THAT(lowered(text), HasSubstr("turn < (0 < n ? ((i64)n - 1) / (i64)s + 1 : 0);"));
+  EXPECT_THAT(toString(firstRegion(text, {.signedWraps = true}).bound.region),
+              HasSubstr("(i32)(turn * (i64)s) < n;"));
+}
+
+TEST(Counters, ACountdownStartsFromACopyOfItsVariable) {
+  const BoundRegion result = bound("void f(int n, int *a) { @while (n--) a[n] = 0; }");
+  EXPECT_THAT(toString(result.region), HasSubstr("for (i32 n_2 = n_start; n_2 != 0; n_2 += -1)"));
+  EXPECT_THAT(result.arguments, ElementsAre("n", "n", "&a[0]"));
+}
+
+TEST(Counters, ALoopThatIsLeftEarlyKeepsACounter) {
+  EXPECT_THAT(
+      lowered("void f(int n, int *a) { int i; @for (i = 0; i < n; i++) if (!a[i]--) break; }"),
+      HasSubstr("for (i32 i_2 = 0; !done && i_2 < n; i_2 += 1)"));
+}
+
 bool isLiveOut(const std::string& before, const std::string& after) {
   const std::string text = "void g(int), h(int *); void f(int n, int *a) { int i = 0; " + before +
                            "@for (i = 0; i < n; i++) a[i] = 0;" + after + "}";
@@ -257,6 +277,35 @@ TEST(Cxx, AnInstantiationIsToldByItsArguments) {
       {.flags = {"-xc++"}});
   EXPECT_THAT(marked.instanceTests,
               ElementsAre("__is_same(T, ::n::Box< char const * >)", "(unsigned long)N == 9UL"));
+}
+
+TEST(Cxx, PrivateMembersAreReadAtTheirOffsets) {
+  const MarkedRegion marked = firstRegion(R"(
+    class Row { long pad; int *data; public: int &operator[](int i) { return data[i]; } };
+    void f(Row &r) { @for (int i = 0; i < 9; i++) r[i] += 1; })",
+                                          {.flags = {"-xc++"}});
+  EXPECT_THAT(toString(marked.bound.region), HasSubstr("r_data[i] = r_data[i] + 1"));
+  EXPECT_EQ(marked.bound.precondition, "sizeof(r) == 16");
+  EXPECT_THAT(marked.bound.arguments,
+              ElementsAre("(*(lw_any_pointer *)((char *)__builtin_addressof(r) + 8))",
+                          "((char *)__builtin_addressof(r) + 8)"));
+}
+
+TEST(Cxx, CallsThatMayMeanSomethingElseAreRefused) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"a[i] = base.get();", "virtual"},
+      {"a[i] = stale();", "captured"},
+      {"{ Guard guard; }", "destructor"},
+      {"throw i;", "exception"},
+  };
+  for (const auto& [body, reason] : cases)
+    EXPECT_THAT(refusalOf(std::string(R"(struct Base { virtual int get() { return 1; } };
+      struct Guard { ~Guard(); };
+      void f(int *a, int k, Base &base) { auto stale = [k] { return k; }; k++;
+        @for (int i = 0; i < 9; i++) )") +
+                              body + "}",
+                          {.flags = {"-xc++"}}),
+                HasSubstr(reason));
 }
 
 TEST(Cxx, ReferencesAndMembersGetCells) {

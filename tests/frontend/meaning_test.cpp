@@ -109,6 +109,13 @@ TEST(Meaning, SideEffectsAndSteps) {
     SAMPLE(a[0] = 0; b[0] = a[a[0]] = n; a[20] = 20; b[1] = ++a[a[20]];),
     SAMPLE(unsigned char c = 250; for (int i = 0; i < n; i++) { c += 3; a[i] = c; }),
     SAMPLE(unsigned long s = n; for (int i = 0; i < n; i++) { s += 0x9e3779b97f4a7c15; a[i] = s >> 40; }),
+    SAMPLE(for (int i = 2; i <= 30; i += n + 1) a[i] = i; for (long i = 41; i >= n; i -= n + 3) b[i] = 0;),
+    SAMPLE(while (n-- > 2) *a++ = *b++ + n; *a = n;),
+    SAMPLE(while (n--) { if (a[n] > 5) break; b[n] = 1; } b[20] = n;),
+    SAMPLE(for (; n < 9; n++) a[n] = n;),
+    SAMPLE(for (int i = 0; i < 5; i++) { n += 2; a[n] = i; } b[0] = n;),
+    SAMPLE(int i = 0, k = 4; while (i < n) { if (a[i] > 5) break; b[k] = i++; k += 2; b[k - 1] = i; } a[i] = k;),
+    SAMPLE(int z = n, turns = 0; while (z < 90 && turns < 5) { z *= 2; turns++; } a[turns] = z;),
     SAMPLE(bool any = false; for (int i = 0; i < n; i++) { any |= a[i] & 4; b[i] = any; }),
   });
 }

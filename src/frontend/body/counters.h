@@ -7,12 +7,9 @@
 
 namespace lw {
 
-/// Where a loop only counts its turns, and its body ends by adding a constant to a variable that
-/// its condition reads, makes that variable the counter.
-void findCounters(Block& block);
-
-/// Where each turn of a loop adds the same amount to a variable, has the loop compute that
-/// variable's values from its counter. Returns those variables, which may now be unread.
-std::set<std::string> closeInductions(Block& block);
+/// Gives a counter to each loop that only counts its turns, if its condition reads a variable that
+/// it steps by a constant. Has loops compute the other variables that they step from their
+/// counters. Returns the variables that may be unread now.
+std::set<std::string> findCounters(Region& region);
 
 }  // namespace lw

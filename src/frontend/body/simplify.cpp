@@ -90,7 +90,7 @@ Expr simplifyTop(Expr expr) {
     case Op::Or: return simplifyLogic(std::move(expr));
     case Op::Not:
       if (isInteger(expr[0])) return truthValue(expr[0].bits == 0);
-      return expr[0].op == Op::Not && isTruth(expr[0][0]) ? expr[0][0] : expr;
+      return expr[0].op == Op::Not ? isNonZero(expr[0][0]) : expr;
     default: return expr;
   }
 }

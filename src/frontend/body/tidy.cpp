@@ -8,6 +8,8 @@
 #include "frontend/body/counters.h"
 #include "frontend/body/emitter.h"
 #include "frontend/body/simplify.h"
+#include "frontend/body/steps.h"
+#include "ir/uses.h"
 
 namespace lw {
 namespace {
@@ -112,7 +114,7 @@ void removeLastStores(Block& block) {
     const std::string name = assign ? assign->target.name : "";
     if (declared.contains(name) && Emitter::isIncidental(name) && !mentioned.contains(name) &&
         !anyOf(assign->value, setsErrno))
-      block.erase(block.begin() + static_cast<std::ptrdiff_t>(i));
+      block.erase(positionIn(block, i));
     else
       forEachExpr({&block[i], 1}, [&](const Expr& expr) { addNames(expr, mentioned); });
   }
@@ -144,6 +146,37 @@ void checkSharedLoops(Block& body) {
                       "declare that variable in the loop");
     });
   });
+}
+
+/// A scalar that the region writes cannot bound a loop or a subscript, but a copy of its first
+/// value can. Starts the body with `k = k_start` for each that might need one.
+std::vector<Assign> setOnEntry(Region& region, Names& taken) {
+  std::vector<Assign> entries;
+  for (const Scalar& scalar : region.scalars) {
+    if (!scalar.written || isFloat(scalar.type) ||
+        firstUse(region.body, scalar.name) != FirstUse::Read)
+      continue;
+    const std::string start = *taken.insert(firstFreeName(scalar.name + "_start", taken)).first;
+    entries.push_back({variable(scalar.name, scalar.type), variable(start, scalar.type)});
+    region.body.insert(region.body.begin(), {entries.back(), region.body.front().line});
+  }
+  return entries;
+}
+
+/// Takes back those of these assignments that were of no use, and gives the others their arguments.
+void keepEntries(const std::vector<Assign>& entries, const Names& stepped, BoundRegion& bound) {
+  Region& region = bound.region;
+  for (const auto& [target, start] : entries) {
+    const auto isEntry = [&](const Stmt& stmt) {
+      const auto* assign = std::get_if<Assign>(&stmt.node);
+      return assign && assign->target == target && assign->value == start;
+    };
+    if (!stepped.contains(target.name) && std::erase_if(region.body, isEntry) > 0) continue;
+    const auto slot = std::ranges::find(region.scalars, target.name, &Scalar::name);
+    const std::string argument = bound.arguments[slot - region.scalars.begin()];
+    bound.arguments.insert(bound.arguments.begin() + std::ssize(region.scalars), argument);
+    region.scalars.push_back({start.name, start.type});
+  }
 }
 
 void nameLocals(Block& block, Names taken, std::map<std::string, std::string>& names) {
@@ -178,20 +211,23 @@ void removeUnread(Block& body, const Names& alsoUnwanted) {
   keepOnly(body, needed);
 }
 
-void tidy(Region& region) {
+void tidy(BoundRegion& bound) {
+  Region& region = bound.region;
   Block& body = region.body;
-  propagateCopies(body);
-  findCounters(body);
-  Names inductions = closeInductions(body);
-  for (const Scalar& scalar : region.scalars)
-    if (scalar.liveOut) inductions.erase(scalar.name);
-  removeLastStores(body);
-  propagateCopies(body, inductions);
-  checkSharedLoops(body);
-
   Names taken;
   for (const Scalar& scalar : region.scalars) taken.insert(scalar.name);
   for (const Array& array : region.arrays) taken.insert(array.name);
+
+  propagateCopies(body);
+  const std::vector<Assign> entries = setOnEntry(region, taken);
+  Names replaced = findCounters(region);
+  keepEntries(entries, replaced, bound);
+  for (const Scalar& scalar : region.scalars)
+    if (scalar.liveOut) replaced.erase(scalar.name);
+  removeLastStores(body);
+  propagateCopies(body, replaced);
+  checkSharedLoops(body);
+
   std::map<std::string, std::string> names;
   nameLocals(body, std::move(taken), names);
   forEachExpr(body, [&](Expr& expr) { rename(expr, names); });

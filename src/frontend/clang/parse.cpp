@@ -110,6 +110,8 @@ std::shared_ptr<clang::CompilerInvocation> invocationFor(const std::string& path
   const auto defines = [&](const char* macro) { return dialect.predefined.contains(macro); };
   invocation->getLangOpts().SemanticInterposition =
       defines("__PIC__") && !defines("__PIE__") && !defines("__clang__");
+  if (dialect.signedWraps)
+    invocation->getLangOpts().setSignedOverflowBehavior(clang::LangOptions::SOB_Defined);
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getPreprocessorOpts().addRemappedFile(
       path, llvm::MemoryBuffer::getMemBufferCopy(text, path).release());

@@ -3,6 +3,7 @@
 #include <clang/AST/StmtCXX.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "frontend/body/tidy.h"
 #include "frontend/clang/lowering.h"
 
 namespace lw {
@@ -102,7 +103,10 @@ BoundRegion Lowering::run() && {
   }
   for (const clang::Stmt* stmt : region_) statement(stmt);
   for (const clang::VarDecl* pointer : lessons_.changedPointers) storeBack(pointer);
-  return objects_.bind(std::move(emitter_).finish());
+  BoundRegion bound = objects_.bind(std::move(emitter_).finish());
+  bound.region.signedWraps = syntax_.ast.getLangOpts().isSignedOverflowDefined();
+  tidy(bound);
+  return bound;
 }
 
 /// The call site converts a written scalar to its variable's type, so an address will do.
