@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/certain.h"
+
 namespace lw {
 namespace {
 
@@ -84,6 +86,32 @@ Progression progressionOf(const Expr& expr, bool signedWraps) {
   return {.irregular = {{expr, indexOf(1)}}};
 }
 
+/// A Min or Max as the Select that it stands for.
+Expr asSelect(const Expr& choice) {
+  if (choice.op == Op::Select) return choice;
+  const Op compares = choice.op == Op::Min ? Op::Greater : Op::Less;
+  return make(Op::Select, {make(compares, choice.operands), choice[1], choice[0]});
+}
+
+/// Whether a comparison of two progressions comes out as `truth` in the first lane and the last,
+/// and so in all. Nothing if it is any other condition.
+std::optional<Expr> inAllLanes(const Expr& test, bool truth, int lanes, bool signedWraps) {
+  if (test.op < Op::Less || test.op > Op::GreaterEqual ||
+      (test[0].type != Type::I32 && test[0].type != Type::I64))
+    return std::nullopt;
+  const Progression a = progressionOf(test[0], signedWraps),
+                    b = progressionOf(test[1], signedWraps);
+  if (!a.irregular.empty() || !b.irregular.empty() || !smallConstantIn(a.step) ||
+      !smallConstantIn(b.step))
+    return std::nullopt;
+  const auto at = [&](int lane) {
+    const Expr holds = make(test.op, {sum(a.start, product(a.step, indexOf(lane))),
+                                      sum(b.start, product(b.step, indexOf(lane)))});
+    return truth ? holds : make(Op::Not, {holds});
+  };
+  return make(Op::And, {at(0), at(lanes - 1)});
+}
+
 }  // namespace
 
 Expr vectorRegister(std::string name, Type type) {
@@ -132,6 +160,22 @@ std::optional<Address> addressOf(const Expr& load, const ScalarText& text, bool 
     address.offsets = address.offsets + subscript * indexOf(layout.strides[d]);
   }
   return address;
+}
+
+std::optional<Unclamped> withoutClamps(const Expr& load, int lanes, bool signedWraps) {
+  std::optional<Unclamped> found;
+  forEachCertain(load, [&](const Expr& e) {
+    if (found || !varies(e) || (e.op != Op::Select && e.op != Op::Min && e.op != Op::Max)) return;
+    const Expr select = asSelect(e);
+    const bool truth = varies(select[1]) && !varies(select[2]);
+    if (!truth && (varies(select[1]) || !varies(select[2]))) return;
+    if (const std::optional<Expr> condition = inAllLanes(select[0], truth, lanes, signedWraps))
+      found = {replaced(load, e, select[truth ? 1 : 2]), *condition};
+  });
+  if (!found) return std::nullopt;
+  const std::optional<Unclamped> further = withoutClamps(found->load, lanes, signedWraps);
+  if (!further) return found;
+  return Unclamped{further->load, make(Op::And, {found->condition, further->condition})};
 }
 
 std::optional<int64_t> likelyStep(const Expr& value) {

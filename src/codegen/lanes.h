@@ -45,6 +45,13 @@ struct Address {
 /// is taken not to overflow in the lanes that matter.
 std::optional<Address> addressOf(const Expr& load, const ScalarText& text, bool signedWraps);
 
+/// A Load as it is where its subscripts reach none of their clamps, and the truth value that says
+/// so for all the lanes at once.
+struct Unclamped {
+  Expr load, condition;
+};
+std::optional<Unclamped> withoutClamps(const Expr& load, int lanes, bool signedWraps);
+
 /// A guess at how an irregular integer mostly moves: a table is taken to list neighbours, and a
 /// clamp not to be reached.
 std::optional<int64_t> likelyStep(const Expr& value);

@@ -35,6 +35,26 @@ Layout contiguousAlong(const Item& point, const Expr& element, const Storage& st
   return layout;
 }
 
+/// After `t = c ? i - 1 : i + 1`, whatever happens to `c`, `t` is `t == i - 1 ? i - 1 : i + 1`.
+std::optional<Expr> choiceHeldIn(const Expr& element, const TileBlock& block) {
+  std::vector<Expr> values;
+  for (const Action* action : block.actions) {
+    if (action->target.name != element.name) continue;
+    if (action->target != element) return std::nullopt;
+    const Expr& value = action->value;
+    if (value.op == Op::Select && hasLoad(value[0]))
+      values.insert(values.end(), {value[1], value[2]});
+    else
+      values.push_back(value);
+  }
+  const auto isFormula = [](const Expr& value) { return !hasLoad(value) && !mayTrap(value); };
+  const auto movesAlong = [&](const Item* point) { return usesIndex(element, point->variable); };
+  if (isFloat(element.type) || isIndirect(element) || values.size() != 2 ||
+      !std::ranges::all_of(values, isFormula) || !std::ranges::all_of(block.points, movesAlong))
+    return std::nullopt;
+  return make(Op::Select, {make(Op::Equal, {element, values[0]}), values[0], values[1]});
+}
+
 }  // namespace
 
 Tile::Tile(const TileBlock& block, const Program& program, const Target& target,
@@ -61,14 +81,23 @@ Tile::Tile(const TileBlock& block, const Program& program, const Target& target,
   for (const Action* action : block.actions) {
     const Expr& target = action->target;
     const Storage& storage = program.storage.at(target.name);
-    if (livesInOneTile(*action, storage, block) && locals.insert(target.name).second &&
-        !block.points.empty())
-      text.layouts[target.name] = contiguousAlong(*block.points.back(), target, storage);
+    if (block.points.empty() || !livesInOneTile(*action, storage, block) ||
+        !locals.insert(target.name).second)
+      continue;
+    text.layouts[target.name] = contiguousAlong(*block.points.back(), target, storage);
+    if (const std::optional<Expr> choice = choiceHeldIn(target, block))
+      choices.emplace_back(target, *choice);
   }
 }
 
-Expr Tile::placed(const Expr& expr, const Substitution& points) {
-  return substitute(withoutBounds(expr), points);
+Expr Tile::placed(const Expr& expr, const Substitution& points) const {
+  const auto withChoices = [&](const Expr& e) -> std::optional<Expr> {
+    if (e.op != Op::Indirect) return std::nullopt;
+    Expr subscript = e;
+    for (const auto& [element, choice] : choices) subscript = replaced(subscript, element, choice);
+    return subscript;
+  };
+  return substitute(rewrite(withoutBounds(expr), withChoices), points);
 }
 
 int Tile::stepAlong(const Item& point) const {

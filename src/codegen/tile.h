@@ -17,7 +17,7 @@ struct Tile {
 
   /// An action's expression in one copy of the body.
   Expr inCopy(const Expr& expr, size_t copy) const { return placed(expr, copies[copy]); }
-  static Expr placed(const Expr& expr, const Substitution& points);
+  Expr placed(const Expr& expr, const Substitution& points) const;
   /// From one copy to the next.
   int stepAlong(const Item& point) const;
 
@@ -29,6 +29,8 @@ struct Tile {
   VectorText vector;
   /// The temporaries that live within one tile. Declared there, they need never reach memory.
   std::set<std::string> locals;
+  /// Elements of locals that hold one of two formulas, and the Selects that say so to subscripts.
+  std::vector<std::pair<Expr, Expr>> choices;
   std::vector<Substitution> copies = {{}};  ///< The points' values in each copy of the body.
 };
 

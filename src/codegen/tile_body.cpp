@@ -40,15 +40,15 @@ Substitution openRolledLoops(const Tile& tile, const Accumulators* accumulators)
   return rolled;
 }
 
-Update updateOf(const Action& action, const Constraints& conditions, const Substitution& points,
-                const Expr* held) {
+Update updateOf(const Tile& tile, const Action& action, const Constraints& conditions,
+                const Substitution& points, const Expr* held) {
   Update update{{},
-                Tile::placed(action.target, points),
-                Tile::placed(action.value, points),
+                tile.placed(action.target, points),
+                tile.placed(action.value, points),
                 action.reduction.has_value()};
   for (const Affine& constraint : substitute(conditions, points))
     update.conditions.push_back(make(Op::GreaterEqual, {indexOf(constraint), indexOf(0)}));
-  if (action.guard) update.conditions.push_back(Tile::placed(*action.guard, points));
+  if (action.guard) update.conditions.push_back(tile.placed(*action.guard, points));
   if (!held) return update;
   for (Expr& condition : update.conditions) condition = replaced(condition, update.target, *held);
   update.value = replaced(update.value, update.target, *held);
@@ -71,7 +71,7 @@ std::vector<Update> updatesOf(const Tile& tile, const Conditions& conditions,
       const Action& action = *tile.block.actions[a];
       if (conditions[a])
         updates.push_back(
-            updateOf(action, *conditions[a], points,
+            updateOf(tile, action, *conditions[a], points,
                      accumulators ? accumulators->registerOf(action, copy) : nullptr));
     }
   }

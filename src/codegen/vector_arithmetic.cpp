@@ -64,7 +64,7 @@ Vector VectorText::valueOf(const Expr& expr) {
 Vector VectorText::operandOf(const Expr& expr) {
   if (varies(expr)) return valueOf(expr);
   return values_.build(expr.type, [&](int) {
-    if (isFloat(expr.type)) return scalar_.operand(expr);
+    if (isFloat(expr.type) || expr.op == Op::Cast) return scalar_.operand(expr);
     return fmt::format("({}){}", cName(expr.type), scalar_.operand(expr));
   });
 }

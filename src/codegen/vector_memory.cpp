@@ -75,6 +75,8 @@ Vector VectorText::loadedFrom(const Expr& load, const Address& address) {
                   [&] { return either(scalar_.operand(step) + " == 2", type, apart(2), gather); });
   }
   if (const std::optional<Expr> choice = asChoiceOfLoads(load)) return valueOf(*choice);
+  if (const std::optional<Unclamped> inside = withoutClamps(load, lanes(), program_.signedWraps))
+    return either(scalar_(inside->condition), type, [&] { return valueOf(inside->load); }, gather);
 
   const auto& [value, scale] = irregular[0];
   if (irregular.size() > 1 || step != indexOf(0) || scale.op != Op::Index ||

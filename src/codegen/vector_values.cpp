@@ -56,7 +56,10 @@ Vector VectorValues::prefix(std::string_view symbol, const Vector& a) const {
 
 Vector VectorValues::reinterpret(const Vector& a, Type type) const {
   Vector result{type, a.parts};
-  for (std::string& part : result.parts) part = fmt::format("({}){}", shapeOf(result).name(), part);
+  const std::string earlier = "(" + shapeOf(a).name() + ")";
+  for (std::string& part : result.parts)
+    part = fmt::format("({}){}", shapeOf(result).name(),
+                       part.substr(part.starts_with(earlier) ? earlier.size() : 0));
   return result;
 }
 

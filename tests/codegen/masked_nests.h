@@ -35,7 +35,8 @@ class MaskedNestInventor : public Inventor {
   std::string column() {
     if (!indirect_ || below(2)) return pick({"j", "j", "j", "m - 1 - j"});
     return pick({"near[j]", "far[j]", "(j + 3) % m", "j / 2", "(j + 1 < m ? j + 1 : m - 1)",
-                 "(j < 2 ? 0 : j - 2)", "far[near[j]]", "far[0]", "(j > 0 && x[j] > 0 ? j - 1 : j)",
+                 "(j < 2 ? 0 : j - 2)", "(j - 3 < 0 ? 0 : j - 3 > m - 9 ? m / 2 : j - 3)",
+                 "far[near[j]]", "far[0]", "(j > 0 && x[j] > 0 ? j - 1 : j)",
                  "(unsigned char)(j + 250) % m"});
   }
 
@@ -100,6 +101,10 @@ class MaskedNestInventor : public Inventor {
     if (kind < 2) return fmt::format("{}[i * m + j] = {};\n", pick({"Y", "D"}), real(2));
     if (kind == 2) return fmt::format("{}[i * m + j] = {} % 200;\n", pick({"U", "K"}), integer(2));
     if (kind == 3) return fmt::format("Y[i * m + {}] = {};\n", column(), real(1));
+    if (kind == 8 && indirect_)
+      return fmt::format(
+          "{{ int from = j > 0 && {} ? j - 1 : {}; K[i * m + j] = 1; Y[i * m + j] += x[from]; }}\n",
+          pick({"K[i * m + j] > 9", "d[j] < 0"}), pick({"j", "0"}));
     if (kind == 4) return fmt::format("bins[{}] += {};\n", column(), integer(1));
     if (kind == 5) return fmt::format("{} {} {};\n", total, pick({"+=", "^=", "|="}), integer(2));
     if (kind == 6)
