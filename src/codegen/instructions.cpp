@@ -185,6 +185,21 @@ Ways waysToTestAny(Shape mask) {
   return ways;
 }
 
+// gcc 12 crashes if a comparison reaches a selection by two paths, where no instruction blends
+// integers in that shape.
+Ways waysToHide(Shape mask) {
+  const std::string lacksBlend = mask.bytes() == 32 ? "defined(__AVX__) && !defined(__AVX2__)"
+                                                    : "defined(__x86_64__) && !defined(__SSE4_2__)";
+  const bool fitsSse = mask.bytes() >= 8;
+  const std::string held =
+      fitsSse ? mask.name() : std::string(cName(integerType(mask.bytes(), true)));
+  return {
+      {lacksBlend + kGcc,
+       fmt::format(
+           R"(__extension__({{ {0} lw_o = ({0})(m); __asm__("" : "+{1}"(lw_o)); ({2})lw_o; }}))",
+           held, fitsSse ? 'x' : 'r', mask.name())}};
+}
+
 Ways waysToMerge(Shape shape) {
   if (shape.bytes() != 64 || !isFloat(shape.type)) return {};
   return {{kAvx512 + kGcc,

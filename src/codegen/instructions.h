@@ -19,6 +19,7 @@ struct Way {
 using Ways = std::vector<Way>;
 
 Ways waysToTestAny(Shape mask);
+Ways waysToHide(Shape mask);
 Ways waysToMerge(Shape shape);
 Ways waysToLoadIf(Shape shape);
 Ways waysToStoreIf(Shape shape);

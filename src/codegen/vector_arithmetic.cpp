@@ -149,23 +149,20 @@ Vector VectorText::withSignOf(const Vector& x, const Vector& y) {
 }
 
 Vector VectorText::exactCall(const std::string& function, const Expr& expr) {
-  const Type type = expr.type, bits = Shape{type}.mask().type;
+  const Type type = expr.type;
   if (function == "sqrt") return values_.apply(function, type, {orWhenIdle(expr[0], 1)});
-  const auto compare = [&](const Vector& x, std::string_view symbol, const Vector& y) {
-    return values_.reinterpret(values_.infix(x, symbol, y), bits);
-  };
-
   const Vector a = values_.named(valueOf(expr[0]));
   if (function == "fabs") return magnitudeOf(a);
   if (function == "copysign") return withSignOf(a, valueOf(expr[1]));
   if (function == "fmin" || function == "fmax") {
     const Vector b = values_.named(valueOf(expr[1]));
-    return values_.blend(compare(b, "!=", b), a, values_.apply(function.substr(1), type, {b, a}));
+    return values_.blend(values_.compare(b, "!=", b), a,
+                         values_.apply(function.substr(1), type, {b, a}));
   }
   if (function != "round") return values_.apply(function, type, {a});
   const Vector whole = values_.named(values_.apply("trunc", type, {a}));
   const Vector rest = magnitudeOf(values_.infix(a, "-", whole));
-  return values_.blend(compare(rest, ">=", valueOf(real(0.5, type))),
+  return values_.blend(values_.compare(rest, ">=", valueOf(real(0.5, type))),
                        values_.infix(whole, "+", withSignOf(valueOf(real(1, type)), a)), whole);
 }
 

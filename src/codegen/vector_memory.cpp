@@ -88,8 +88,7 @@ Vector VectorText::loadedFrom(const Expr& load, const Address& address) {
   const Type bits = integerType(bytesOf(value.type), false);
   const std::string first = indices.parts[0] + "[0]";
   const Vector expected = values_.infix(values_.ramp(bits, 1), "+", values_.splat(bits, first));
-  const Vector strays = values_.reinterpret(
-      values_.infix(values_.reinterpret(indices, bits), "!=", expected), Shape{bits}.mask().type);
+  const Vector strays = values_.compare(values_.reinterpret(indices, bits), "!=", expected);
   const std::string areNeighbours =
       fmt::format("!{} && {} <= {}", values_.any(strays), first,
                   scalar_(integer(largestOf(value.type).bits - lanes(), value.type)));

@@ -97,8 +97,7 @@ Vector VectorText::maskOf(const Expr& condition) {
   if (comparesIndexes(condition)) return affineMask(condition);
   if (isComparison(condition.op)) {
     const Vector a = valueOf(condition[0]), b = valueOf(condition[1]);
-    return values_.reinterpret(values_.infix(a, symbolOf(condition.op), b),
-                               values_.shapeOf(a).mask().type);
+    return values_.compare(a, symbolOf(condition.op), b);
   }
   if (condition.op == Op::Not) return values_.prefix("~", maskOf(condition[0]));
   if (condition.op != Op::And && condition.op != Op::Or)
@@ -117,10 +116,8 @@ Vector VectorText::affineMask(const Expr& comparison) {
   const Type type = values_.maskType();
   Expr bound = indexOf(-difference.without(kLane));
   if (type != Type::I64) bound = call("lw_nearby", type, {bound});
-  return values_.reinterpret(
-      values_.infix(values_.ramp(type, difference.coefficient(kLane)), symbolOf(comparison.op),
-                    values_.splat(type, scalar_(bound))),
-      type);
+  return values_.compare(values_.ramp(type, difference.coefficient(kLane)), symbolOf(comparison.op),
+                         values_.splat(type, scalar_(bound)));
 }
 
 void VectorText::narrowTo(const Vector& mask) {

@@ -48,6 +48,14 @@ Vector VectorValues::infix(const Vector& a, std::string_view symbol, const Vecto
   return result;
 }
 
+Vector VectorValues::compare(const Vector& a, std::string_view symbol, const Vector& b) const {
+  const Shape shape = shapeOf(a).mask();
+  Vector mask = reinterpret(infix(a, symbol, b), shape.type);
+  if (shape.bytes() < 64)
+    for (std::string& part : mask.parts) part = fmt::format("{}({})", shape.helper("opaque"), part);
+  return mask;
+}
+
 Vector VectorValues::prefix(std::string_view symbol, const Vector& a) const {
   Vector result = a;
   for (std::string& part : result.parts) part = fmt::format("({}{})", symbol, part);

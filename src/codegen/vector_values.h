@@ -37,6 +37,8 @@ class VectorValues {
   /// 0, step, 2 * step and so on.
   Vector ramp(Type type, int64_t step) const;
   Vector infix(const Vector& a, std::string_view symbol, const Vector& b) const;
+  /// A mask as wide as the operands.
+  Vector compare(const Vector& a, std::string_view symbol, const Vector& b) const;
   Vector prefix(std::string_view symbol, const Vector& a) const;
   /// The same bits as another type of that size.
   Vector reinterpret(const Vector& a, Type type) const;

@@ -20,6 +20,10 @@ class MaskedNestInventor : public Inventor {
   std::string function() {
     std::string body;
     for (int count = 1 + below(3); count > 0; --count) body += statement(2);
+    return functionAround(body);
+  }
+
+  static std::string functionAround(const std::string& body) {
     const std::string rows = "for (int i = 0; i < n; i++)", columns = "for (int j = 0; j < m; j++)";
     return fmt::format(
         "long f(int n, int m, int step, int s, float *x, double *d, unsigned char *rgb, short *h,\n"

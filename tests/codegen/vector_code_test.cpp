@@ -133,9 +133,9 @@ Point vectorScript(Inventor& inventor, const Schedule& start) {
 void expectSameAsInterpreter(const Region& region, const std::string& code, const Target& target,
                              int seed) {
   const TemporaryFolder folder;
-  const std::string machine = target.name == "sse2" || seed % 7 == 0 ? "x86-64"
-                              : target.name == "avx2"                ? "haswell"
-                                                                     : "native";
+  static const std::map<std::string, std::string> kMachines = {
+      {"sse2", "x86-64"}, {"avx", "sandybridge"}, {"avx2", "haswell"}, {"avx512", "native"}};
+  const std::string machine = kMachines.at(seed % 7 == 0 ? "sse2" : target.name);
   const Toolchain toolchain{
       .compiler = {seed % 5 == 4   ? "clang-19"
                    : seed % 5 == 3 ? "g++"
@@ -165,7 +165,9 @@ void tryNests(bool indirect, int firstSeed) {
     const std::string source = inventor.function();
     const Region region = parseRegions(source).at(0);
     Space space{
-        {}, {Target::named(inventor.oneOf<std::string>({"sse2", "avx2", "avx512", "avx512"})), 4}};
+        {},
+        {Target::named(inventor.oneOf<std::string>({"sse2", "avx", "avx2", "avx512", "avx512"})),
+         4}};
     try {
       space.form = normalise(region, FpMode::Strict);
     } catch (const Refusal&) {
@@ -178,11 +180,37 @@ void tryNests(bool indirect, int firstSeed) {
     SCOPED_TRACE(trace);
     const Target& target = space.conditions.target;
     const std::string code = printKernel(point.schedule, target, kKernelName, false);
-    if (std::getenv("VEC_TRACE")) writeFile("/tmp/vec-last.txt", trace + code);  // DEBUG
+    if (std::getenv("VEC_TRACE"))
+      writeFile("/tmp/vec-last.txt",
+                "/*" + target.name + trace + "*/" + librarySource({code}));  // DEBUG
     expectSameAsInterpreter(region, code, target, seed);
     vectorised += std::ranges::count(point.script, "vectorize", &Step::primitive) > 0;
   }
   EXPECT_GT(vectorised, count / 2);
+}
+
+/// With gcc -O3, for SSE2.
+void expectSameUnder(const std::string& script, const std::string& body) {
+  const Region region = parseRegions(MaskedNestInventor::functionAround(body)).at(0);
+  Schedule schedule = normalise(region, FpMode::Strict).schedule;
+  for (const Step& step : parseScript(script)) applyStep(schedule, step);
+  ASSERT_THAT(faultsOf(schedule), testing::IsEmpty());
+  const Target target = Target::named("sse2");
+  expectSameAsInterpreter(region, printKernel(schedule, target, kKernelName, false), target, 0);
+}
+
+TEST(VectorCode, SurvivesGccsLoopDistribution) {
+  const std::string update =
+      "{ int from = j > 0 && K[i * m + j] > 9 ? j - 1 : j; K[i * m + j] = 1; Y[i * m + j] += "
+      "x[from]; }";
+  expectSameUnder("fuse S0 i\nfuse S0 j", "if (i < 2) " + update + " else if (j != i) " + update);
+}
+
+TEST(VectorCode, SurvivesGccsSelectionsOnSse2) {
+  expectSameUnder("tile S0 j 4\nvectorize S0 j",
+                  "if (rgb[3 * near[j] + 1] != 3) Y[i * m + j] = d[j] <= 0.5f ? d[j] : 0.5f;\n"
+                  "else Y[i * m + j] = x[j > 0 && x[j] > 0 ? j - 1 : j] < x[j / 2] ? x[j > 0 && "
+                  "x[j] > 0 ? j - 1 : j] : x[j / 2];");
 }
 
 TEST(VectorCode, Conditions) { tryNests(false, 0); }

@@ -27,7 +27,9 @@ LW_VECTORS(f64, double)
 #define LW_LOOPS(...) static __attribute__((noinline, min_vector_width(512)))
 #define LW_NO_FMA _Pragma("STDC FP_CONTRACT OFF")
 #else
-#define LW_LOOPS(...) static __attribute__((noinline, optimize(__VA_ARGS__)))
+// gcc 12 breaks dependences when it distributes some loops with conditions.
+#define LW_LOOPS(...) \
+  static __attribute__((noinline, optimize("no-tree-loop-distribution", __VA_ARGS__)))
 #define LW_NO_FMA
 #endif
 
