@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "driver/commands.h"
 #include "driver/compile_commands.h"
@@ -12,6 +13,12 @@ namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
+
+std::string summaryOf(std::span<const std::string> plan) {
+  constexpr size_t kMostShown = 5;
+  return fmt::format("{}{}", fmt::join(plan.first(std::min(plan.size(), kMostShown)), ", "),
+                     plan.size() > kMostShown ? ", and more" : "");
+}
 
 class Findings {
  public:
@@ -73,7 +80,7 @@ class Findings {
                                        : "Worth marking, best first:\n";
     for (const Prospect& loop : ranked_)
       text += fmt::format("{}:{} in {}: {} deep, work about {:.0e}\n  {}\n", loop.file, loop.line,
-                          loop.function, loop.depth, loop.work, fmt::join(loop.plan, ", "));
+                          loop.function, loop.depth, loop.work, summaryOf(loop.plan));
     if (!refused_.empty()) text += "\nNests that would be left as written:\n";
     for (const Prospect& loop : refused_) {
       text += fmt::format("{}:{} in {}: {} deep\n  line {}: {}\n", loop.file, loop.line,

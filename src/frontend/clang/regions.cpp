@@ -212,6 +212,7 @@ class RegionFinder {
 
   std::vector<const MarkedRegion*> regionsOf(const Statements& nests) const {
     std::vector<const MarkedRegion*> regions;
+    regions.reserve(nests.size());
     for (const clang::Stmt* nest : nests) regions.push_back(&found_[nests_.at(nest)].region);
     return regions;
   }
