@@ -19,7 +19,7 @@ bool isTruthValue(const Expr& expr) {
 }
 
 /// Without the steps around it that keep a zero zero, and anything else not.
-const Expr& testedBy(const Expr& expr) {
+Expr testedBy(const Expr& expr) {
   if (expr.op == Op::NotEqual && isZero(expr[1])) return testedBy(expr[0]);
   if (expr.op == Op::Not && expr[0].op == Op::Not) return testedBy(expr[0][0]);
   if (expr.op != Op::Cast || isFloat(expr[0].type)) return expr;

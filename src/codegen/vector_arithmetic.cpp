@@ -70,7 +70,7 @@ Vector VectorText::operandOf(const Expr& expr) {
 }
 
 Vector VectorText::orWhenIdle(const Expr& expr, int harmless) {
-  const Vector value = valueOf(expr);
+  Vector value = valueOf(expr);
   if (!activity_.mask) return value;
   return values_.blend(*activity_.mask, value, valueOf(constantOf(harmless, expr.type)));
 }

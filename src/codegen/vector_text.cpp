@@ -196,7 +196,7 @@ void VectorText::branchOn(const std::string& condition) {
 }
 
 std::string VectorText::keyOf(const Expr& expr) const {
-  const std::string text = ScalarText{scalar_.layouts}(expr);
+  std::string text = ScalarText{scalar_.layouts}(expr);
   if (!activity_.mask) return text;
   return fmt::format("{} where {}", text, fmt::join(activity_.mask->parts, ", "));
 }
