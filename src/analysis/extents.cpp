@@ -3,15 +3,32 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/subscripts.h"
+
 namespace lw {
 namespace {
 
-constexpr int64_t kUnknownSize = 1 << 10;
+constexpr int64_t kUnknownSize = 1 << 10, kLikelyWindow = 5;
 
 struct Interval {
   double least = 0, most = 0;
   bool isKnown = true;
 };
+
+/// Whether the loop sums over a window that slides with the target, as in `y[i] += x[i + k]`.
+bool isWindow(const Statement& statement, const std::string& iterator) {
+  if (usesIndex(statement.target, iterator)) return false;
+  const auto slides = [&](const Expr& subscript) {
+    return affinePartOf(subscript).uses(iterator) &&
+           std::ranges::any_of(statement.iterators, [&](const std::string& other) {
+             return usesIndex(statement.target, other) &&
+                    usesIndex(withoutBounds(subscript), other);
+           });
+  };
+  return !limitOf(statement, iterator) && anyOf(statement.value, [&](const Expr& e) {
+    return e.op == Op::Load && std::ranges::any_of(e.operands, slides);
+  });
+}
 
 }  // namespace
 
@@ -46,6 +63,7 @@ Extent estimateExtent(const Statement& statement, const std::string& iterator, c
     intervals[*name] = range;
   }
   const auto [least, most, isKnown] = intervals.at(iterator);
+  if (!isKnown && isWindow(statement, iterator)) return {kLikelyWindow, false};
   // Unknown parameters that cancel, as in `first <= i < last`, say nothing of the length.
   if (!isKnown && most - least < 1) return {kUnknownSize, false};
   return {static_cast<int64_t>(std::clamp(most - least + 1, 1.0, kLargest)),

@@ -110,6 +110,7 @@ class StreamingSketch {
     // A long body has work enough to overlap, and copies of it would only spill.
     if (scalarCycles(band_) > kLongBody) return 1;
     if (countOf([&](auto& a) { return isTransposed(a) && !a.isContiguous(inner); }) > 0) return 8;
+    if (countOf([&](auto& a) { return isShared(a) && jumpsAlong(a.expr, inner); }) > 0) return 8;
     if (countOf(isShared) > 0) return 4;
     return countOf(hasNeighbour) > 0 ? 2 : 1;
   }

@@ -19,22 +19,30 @@ bool isTriangular(const Band& band) {
   });
 }
 
+/// About how many instances of the band's largest statement run in an iteration of the loop.
+double workInside(const Draft& draft, const Band& band, const std::string& loop) {
+  double most = 0;
+  for (const size_t s : band.statements) {
+    const Band nest = bandOfStatement(draft.schedule(), s);
+    double work = 1;
+    for (auto inner = std::ranges::find(nest.loops, loop) + 1; inner != nest.loops.end(); ++inner)
+      work *= draft.tileOf(nest, *inner).value_or(draft.extentOf(nest, *inner));
+    most = std::max(most, work);
+  }
+  return most;
+}
+
 /// Collapses loops into the parallel one, which is the first, until there are surely enough
-/// iterations. Where that is not known, it costs nothing as long as two loops are left inside.
+/// iterations. Where that is not known, it costs nothing as long as much work is left inside.
 void collapseFrom(Draft& draft, const Band& band, std::span<const std::string> loops,
                   const std::string& side) {
-  const size_t s = band.statements.front();
-  const Path path = loopsAround(draft.schedule(), s);
-  size_t inside = 0;
-  for (const size_t other : band.statements)
-    inside = std::max(inside, band.model->statements[other].iterators.size());
-  inside -= std::count_if(path.begin(), std::ranges::find(path, loops[0], &Node::name),
-                          [](const Node* loop) { return loop->tile == 1; });
+  constexpr double kMuchWork = 1e5;
   int64_t known = 1;
   for (size_t count = 1; count < std::min<size_t>(loops.size(), 3); ++count) {
     const bool isKnown = draft.knowsExtent(band, loops[count - 1]);
     if (isKnown) known *= draft.extentOf(band, loops[count - 1]);
-    const bool helps = known < 4 * int64_t{draft.threads()} && (isKnown || inside >= count + 3);
+    const bool helps = known < 4 * int64_t{draft.threads()} &&
+                       (isKnown || workInside(draft, band, loops[count]) >= kMuchWork);
     if (!draft.chooseWhether(band, fmt::format("collapse{}{}", count, side), helps) ||
         !draft.attempt({band.step("collapse", {loops[count - 1], loops[count]})}))
       return;
