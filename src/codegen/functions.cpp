@@ -9,6 +9,7 @@
 
 #include "analysis/reductions.h"
 #include "analysis/sets.h"
+#include "codegen/prefetch.h"
 #include "codegen/register_tile.h"
 
 namespace lw {
@@ -103,6 +104,7 @@ class FunctionWriter {
       code.line(
           "const long {} = {};", item.trips->name,
           reached.empty() ? value : fmt::format("{} ? ({}) : 0", conditionText(reached), value));
+      if (reached.empty()) prefetchRowsAfter(code, item, text_);
       visible_.push_back({"long", item.trips->name});
     }
     writeLoop(code, item, context);

@@ -32,8 +32,22 @@ size_t openLoops(Code& code, const Scan& scan, const ScalarText& text) {
     if (!range) break;
     code.open("if ({})", range->guard.empty() ? "1" : conditionText(range->guard));
     code.line("const long lw_from = {}, lw_to = {};", text(range->first), text(range->last));
-    if (loop == &nest) code.line("LW_SHARE_SCAN({})", text(work));
-    code.open("for (long {0} = lw_from; {0} <= lw_to; ++{0})", loop->variable);
+    if (scan.iterators.size() == 1) {
+      // One stream leaves much of the memory's bandwidth unused. These four may overlap.
+      code.line("const long lw_quarter = (lw_to - lw_from + 4) / 4;");
+      code.line("const long lw_rest = lw_to - lw_from + 1 - lw_quarter;");
+      code.line(
+          "const long lw_starts[] = {{0, lw_min(lw_quarter, lw_rest), lw_min(2 * lw_quarter, "
+          "lw_rest), lw_rest}};");
+      code.line("LW_SHARE_SCAN({})", text(work));
+      code.open("for (long lw_step = 0; lw_step < lw_quarter; ++lw_step)");
+      code.open("for (int lw_stream = 0; lw_stream < 4; ++lw_stream)");
+      code.line("const long {} = lw_from + lw_starts[lw_stream] + lw_step;", loop->variable);
+      ++braces;
+    } else {
+      if (loop == &nest) code.line("LW_SHARE_SCAN({})", text(work));
+      code.open("for (long {0} = lw_from; {0} <= lw_to; ++{0})", loop->variable);
+    }
     known = range->known;
   }
   const Constraints rest = simplify(scan.domain, known);
@@ -64,14 +78,13 @@ std::vector<Local> ScanWriter::run(const Scan& scan) {
   declareParameters(body, model_);
   declareArrays(body, model_,
                 make(Op::Select, {scan.guard.value_or(scan.low), scan.low, scan.high}));
-  body.line("{} lw_low = {}L, lw_high = ~lw_low;", cName(type), (uint64_t{1} << bits) - 1);
-  size_t braces = openLoops(body, scan, text);
-  if (scan.guard) {
-    body.open("if ({})", text(*scan.guard));
-    ++braces;
-  }
-  body.line("const {} lw_a = {}, lw_b = {};", cName(type), text(valueOf(scan.low)),
-            text(valueOf(scan.high)));
+  body.line("const {} lw_largest = {}L, lw_smallest = ~lw_largest;", cName(type), (uint64_t{1} << bits) - 1);
+  body.line("{} lw_low = lw_largest, lw_high = lw_smallest;", cName(type));
+  const size_t braces = openLoops(body, scan, text);
+  // Compilers vectorise a choice of values more readily than a conditional update.
+  body.line("const int lw_counts = {};", scan.guard ? "!!" + text.operand(*scan.guard) : "1");
+  body.line("const {} lw_a = lw_counts ? {} : lw_largest, lw_b = lw_counts ? {} : lw_smallest;", cName(type),
+            text.operand(valueOf(scan.low)), text.operand(valueOf(scan.high)));
   body.line("lw_low = lw_a < lw_low ? lw_a : lw_low;");
   body.line("lw_high = lw_b > lw_high ? lw_b : lw_high;");
   body.close(braces);

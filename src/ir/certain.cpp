@@ -9,4 +9,10 @@ void forEachCertain(const Expr& expr, const std::function<void(const Expr&)>& vi
   for (const Expr& operand : expr.operands) forEachCertain(operand, visit);
 }
 
+bool alwaysEvaluates(const Expr& expr, const Expr& part) {
+  bool found = false;
+  forEachCertain(expr, [&](const Expr& e) { found = found || e == part; });
+  return found;
+}
+
 }  // namespace lw

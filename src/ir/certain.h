@@ -10,4 +10,7 @@ namespace lw {
 /// parents first.
 void forEachCertain(const Expr& expr, const std::function<void(const Expr&)>& visit);
 
+/// Whether `part` is evaluated whenever `expr` is.
+bool alwaysEvaluates(const Expr& expr, const Expr& part);
+
 }  // namespace lw

@@ -55,8 +55,13 @@ class StreamingSketch {
   bool pays(const std::string& loop) const {
     const bool isRegular = countOf([&](auto& a) { return jumpsAlong(a.expr, loop); }) == 0 &&
                            contiguousAlong(loop) >= std::max(stridedAlong(loop), 1);
+    // A sparse row is often shorter than what it takes to start and finish a vector loop.
+    const bool mayBeShort = loop == band_.loops.back() &&
+                            !draft_.model().statements[band_.statements[0]].limits.empty() &&
+                            scalarCycles(band_) < kLongBody;
     return draft_.isRandom() || isRegular ||
-           vectorCycles(band_, loop, draft_.target()) < kWorthwhile * scalarCycles(band_);
+           (!mayBeShort &&
+            vectorCycles(band_, loop, draft_.target()) < kWorthwhile * scalarCycles(band_));
   }
 
   /// Best first: no strided access, or else the fewest cycles; then contiguous stores; then the

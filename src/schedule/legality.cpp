@@ -20,13 +20,6 @@ constexpr int64_t kLargestRegisterTile = 2048;
 constexpr int64_t kMostUnrolledCopies = 256;
 constexpr double kLargestPack = 1 << 26;
 
-/// Whether `part` is evaluated whenever `expr` is.
-bool alwaysEvaluates(const Expr& expr, const Expr& part) {
-  bool found = false;
-  forEachCertain(expr, [&](const Expr& e) { found = found || e == part; });
-  return found;
-}
-
 class Checker {
  public:
   explicit Checker(const Schedule& schedule)
