@@ -81,19 +81,20 @@ bool isRuledOut(const Model& model, const Way& way, const std::string& buffer) {
          std::ranges::count(way.sharing->reductions, buffer) == 0;
 }
 
+/// Adds those that OpenMP rules out, or else the others.
 void addDependences(const Model& model, const std::vector<std::vector<Expr>>& accesses,
-                    size_t source, size_t sink, std::vector<Dependence>& out) {
+                    bool ruledOut, size_t source, size_t sink, std::vector<Dependence>& out) {
   const Statement &first = model.statements[source], &second = model.statements[sink];
   std::optional<std::vector<Way>> ways;
   const auto add = [&](const Expr& earlier, const Expr& later, Dependence::Kind kind) {
     const Expr& written = kind == Dependence::Kind::Anti ? later : earlier;
     const Overlap overlap = overlapOf(model, written, &written == &later ? earlier : later);
-    if (overlap == Overlap::None) return;
+    if (overlap == Overlap::None || (ruledOut && !findArray(model.region, written.name))) return;
     if (!ways) ways = waysToPrecede(model, source, sink);
     const bool reorderable =
         kind == Dependence::Kind::Output && first.reduction && first.reduction == second.reduction;
     for (const Way& way : *ways) {
-      if (isRuledOut(model, way, written.name)) continue;
+      if (isRuledOut(model, way, written.name) != ruledOut) continue;
       Constraints pairs = way.pairs;
       if (overlap == Overlap::Aligned)
         pairs = join(sameElement(model, first, second, earlier, later, way.tiedDepth), pairs);
@@ -108,21 +109,29 @@ void addDependences(const Model& model, const std::vector<std::vector<Expr>>& ac
     add(read, second.target, Dependence::Kind::Anti);
 }
 
-}  // namespace
-
-std::vector<Dependence> findDependences(const Model& model) {
+/// Stops once there are more than `most`.
+std::vector<Dependence> collect(const Model& model, bool ruledOut, size_t most) {
   std::vector<std::vector<Expr>> accesses(model.statements.size());
   std::ranges::transform(model.statements, accesses.begin(), accessesOf);
   std::vector<Dependence> dependences;
-  for (size_t source = 0; source < model.statements.size(); ++source) {
-    for (size_t sink = 0; sink < model.statements.size(); ++sink) {
-      addDependences(model, accesses, source, sink, dependences);
-      if (dependences.size() > kMostDependences)
-        throw Refusal(0, fmt::format("it has more than {} dependences", kMostDependences),
-                      "mark the nests one by one, or only the hottest of them");
-    }
-  }
+  for (size_t source = 0; source < model.statements.size(); ++source)
+    for (size_t sink = 0; sink < model.statements.size() && dependences.size() <= most; ++sink)
+      addDependences(model, accesses, ruledOut, source, sink, dependences);
   return dependences;
+}
+
+}  // namespace
+
+std::vector<Dependence> findDependences(const Model& model) {
+  std::vector<Dependence> dependences = collect(model, false, kMostDependences);
+  if (dependences.size() > kMostDependences)
+    throw Refusal(0, fmt::format("it has more than {} dependences", kMostDependences),
+                  "mark the nests one by one, or only the hottest of them");
+  return dependences;
+}
+
+bool reliesOnOpenMp(const Model& model) {
+  return !model.sharedLoops.empty() && !collect(model, true, 0).empty();
 }
 
 Substitution asSink(const Statement& statement) {

@@ -11,6 +11,9 @@ namespace lw {
 /// true, and an opaque subscript as any value within its bounds.
 std::vector<Dependence> findDependences(const Model& model);
 
+/// Whether some conflict is left out only because a directive says that a loop is parallel.
+bool reliesOnOpenMp(const Model& model);
+
 /// Gives a statement's iterators the names that they have as the sink of a dependence.
 Substitution asSink(const Statement& statement);
 

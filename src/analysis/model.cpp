@@ -14,6 +14,11 @@ void addOnce(std::vector<Expr>& list, const Expr& expr) {
   if (std::ranges::count(list, expr) == 0) list.push_back(expr);
 }
 
+bool loadsFrom(const Expr& expr, const std::string& buffer) {
+  return (expr.op == Op::Load && expr.name == buffer) ||
+         std::ranges::any_of(expr.operands, [&](const Expr& e) { return loadsFrom(e, buffer); });
+}
+
 }  // namespace
 
 void nameStatements(Model& model) {
@@ -104,7 +109,10 @@ std::vector<Expr> certainAccessesOf(const Statement& statement) {
 }
 
 bool touches(const Statement& statement, const std::string& buffer) {
-  return std::ranges::count(accessesOf(statement), buffer, &Expr::name) > 0;
+  const auto names = [&](const Expr& expr) { return loadsFrom(expr, buffer); };
+  return names(statement.target) || names(statement.value) ||
+         (statement.guard && names(*statement.guard)) ||
+         std::ranges::any_of(statement.limits, names, &Limit::value);
 }
 
 bool forksAsWritten(const Model& model) {

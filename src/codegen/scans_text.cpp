@@ -78,13 +78,14 @@ std::vector<Local> ScanWriter::run(const Scan& scan) {
   declareParameters(body, model_);
   declareArrays(body, model_,
                 make(Op::Select, {scan.guard.value_or(scan.low), scan.low, scan.high}));
-  body.line("const {} lw_largest = {}L, lw_smallest = ~lw_largest;", cName(type), (uint64_t{1} << bits) - 1);
+  body.line("const {} lw_largest = {}L, lw_smallest = ~lw_largest;", cName(type),
+            (uint64_t{1} << bits) - 1);
   body.line("{} lw_low = lw_largest, lw_high = lw_smallest;", cName(type));
   const size_t braces = openLoops(body, scan, text);
   // Compilers vectorise a choice of values more readily than a conditional update.
   body.line("const int lw_counts = {};", scan.guard ? "!!" + text.operand(*scan.guard) : "1");
-  body.line("const {} lw_a = lw_counts ? {} : lw_largest, lw_b = lw_counts ? {} : lw_smallest;", cName(type),
-            text.operand(valueOf(scan.low)), text.operand(valueOf(scan.high)));
+  body.line("const {} lw_a = lw_counts ? {} : lw_largest, lw_b = lw_counts ? {} : lw_smallest;",
+            cName(type), text.operand(valueOf(scan.low)), text.operand(valueOf(scan.high)));
   body.line("lw_low = lw_a < lw_low ? lw_a : lw_low;");
   body.line("lw_high = lw_b > lw_high ? lw_b : lw_high;");
   body.close(braces);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/aliases.h"
+#include "analysis/dependences.h"
 #include "analysis/footprint.h"
 #include "analysis/parameters.h"
 #include "analysis/scans.h"
@@ -24,6 +25,8 @@ class SurveyWriter {
     declareParameters(code_, model_);
     declareWrittenScalars();
     writeWork();
+    // With one thread a parallel loop runs in order, and programs that test for that rely on it.
+    if (reliesOnOpenMp(model_)) code_.line("if (lw_result->threads < 2) return 0;");
     for (const Expr& assumption : model_.assumptions)
       code_.line("if (!{}) return 0;", ScalarText().operand(assumption));
     for (size_t c = 0; c < region_.cells.size(); ++c)
@@ -32,7 +35,7 @@ class SurveyWriter {
           "return 0;",
           region_.cellSlot(c), region_.cells[c].bytes,
           region_.cells[c].written ? " | LW_WRITTEN" : "");
-    if (!model_.scans.empty()) code_.line("const int lw_threads = lw_free_threads();");
+    if (!model_.scans.empty()) code_.line("const int lw_threads = lw_result->threads;");
     writeArrays(false);
     code_.line("if (!lw_result->for_capture) return 1;");
     writeArrays(true);

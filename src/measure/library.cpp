@@ -31,7 +31,7 @@ LW_EXPORT int lw_run(lw_value *arg, int threads, double work) {{
 constexpr std::string_view kSurveyEntry = R"(
 LW_EXPORT long lw_probe(const lw_value *arg, double *work, const lw_range **ranges) {
   static lw_survey survey;
-  lw_begin_survey(&survey);
+  lw_begin_survey(&survey, 2);
   survey.for_capture = 1;
   if (!lw_region_survey(arg, &survey) || !lw_disjoint(&survey)) return -1;
   *work = survey.work;

@@ -203,20 +203,28 @@ class Checker {
     }
   }
 
+  /// Whether one loop that is written out holds all its uses, directly inside its lifetime.
+  bool livesInRegisterTile(const Lifetime& lifetime) const {
+    std::set<const Node*> next;
+    for (const size_t s : lifetime.users) {
+      const Path path = loopsAround(schedule_, s);
+      next.insert(path.size() > lifetime.loops.size() ? path[lifetime.loops.size()] : nullptr);
+    }
+    return next.size() == 1 && *next.begin() && (*next.begin())->isPoint();
+  }
+
   void checkStaysScalar(const std::string& temporary) {
     const Lifetime lifetime = lifetimeOf(schedule_, temporary);
     const size_t own = model_.buffers.at(temporary).extents.size();
     for (const Node* loop : std::span(lifetime.confinedBy).subspan(own)) {
-      const Node* last = lifetime.loops.empty() ? nullptr : lifetime.loops.back();
-      const bool inRegisterTile = last && holdsOneLoop(*last) && last->children[0].isPoint();
-      if (!loop || (loop->tile > 1 && !inRegisterTile))
+      if (!loop || (loop->tile > 1 && !livesInRegisterTile(lifetime)))
         return fault("several values of '{0}' are alive at once; add 'expand {0}'", temporary);
     }
   }
 
   /// It must be one variable for each thread, whose iterations are consecutive and in order.
   void checkPersists(const std::string& temporary) {
-    const auto [loops, confinedBy] = lifetimeOf(schedule_, temporary);
+    const auto [loops, confinedBy, users] = lifetimeOf(schedule_, temporary);
     if (loops != confinedBy || std::ranges::any_of(loops, [](const Node* loop) {
           return loop->tile > 1 || loop->dynamic;
         }))

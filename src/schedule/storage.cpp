@@ -6,13 +6,17 @@ namespace lw {
 
 Lifetime lifetimeOf(const Schedule& schedule, const std::string& temporary) {
   std::vector<std::pair<size_t, Expr>> accesses;
-  for (size_t s = 0; s < schedule.model->statements.size(); ++s)
+  std::vector<size_t> users;
+  for (size_t s = 0; s < schedule.model->statements.size(); ++s) {
+    if (!touches(schedule.model->statements[s], temporary)) continue;
+    users.push_back(s);
     for (Expr& access : accessesOf(schedule.model->statements[s]))
       if (access.name == temporary) accesses.emplace_back(s, std::move(access));
+  }
   if (accesses.empty()) return {};
 
   const size_t rank = accesses[0].second.operands.size();
-  Lifetime lifetime{{}, std::vector<const Node*>(rank)};
+  Lifetime lifetime{{}, std::vector<const Node*>(rank), std::move(users)};
   for (const Node* loop : loopsAround(schedule, accesses[0].first)) {
     const auto runsAlong = [&](size_t dimension) {
       return std::ranges::all_of(accesses, [&](const auto& use) {

@@ -16,6 +16,7 @@ struct Lifetime {
   Path loops;
   /// For each subscript, the innermost of `loops` that confines it to a tile; or null.
   std::vector<const Node*> confinedBy;
+  std::vector<size_t> users;  ///< The statements that touch it.
 };
 Lifetime lifetimeOf(const Schedule& schedule, const std::string& temporary);
 

@@ -24,7 +24,7 @@ TEST(Runtime, TheGuardAgreesWithItsDefinition) {
       const int count = 2 + rand() % 120, room = 1 + rand() % (8 * count * count);
       int disjoint = 1;
       lw_survey survey;
-      lw_begin_survey(&survey);
+      lw_begin_survey(&survey, 1);
       for (int i = 0; i < count; ++i) {
         const unsigned long begin = rand() % room;
         lw_add_range(&survey, rand() % 3, i, begin, begin + rand() % 30, rand() % 4);

@@ -7,11 +7,13 @@ typedef struct {
   lw_range* ranges;
   long count, capacity;
   int overflowed;
+  int threads;      // That the call may use.
   int for_capture;  // Whether to report the ranges that the guard does not need.
   lw_range few[LW_FEW_RANGES];
 } lw_survey;
 
-LW_INLINE void lw_begin_survey(lw_survey* survey) {
+LW_INLINE void lw_begin_survey(lw_survey* survey, int threads) {
+  survey->threads = threads;
   survey->work = 0;
   survey->ranges = survey->few;
   survey->count = 0;

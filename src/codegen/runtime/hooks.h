@@ -30,7 +30,7 @@ LW_PLAIN int lw_enter(const lw_region* region, lw_value* arg, lw_call* call) {
   lw_survey survey;
   if (!mode) mode = lw_read_mode();
   call->tally = 0;
-  lw_begin_survey(&survey);
+  lw_begin_survey(&survey, lw_usable_threads(region));
 
   if (mode & LW_MODE_OBSERVED) {
     survey.for_capture = lw_setting("LOOPWRIGHT_CAPTURE_MB") > 0;
@@ -45,7 +45,7 @@ LW_PLAIN int lw_enter(const lw_region* region, lw_value* arg, lw_call* call) {
   if (outcome == LW_OPTIMISED && !region->count) outcome = LW_NO_SCRIPT;
 
   if (outcome == LW_OPTIMISED) {
-    const int threads = lw_usable_threads(region);
+    const int threads = survey.threads;
     const lw_variant* variant = lw_nearest(region, threads, survey.work);
     if (!variant->kernel)
       outcome = LW_NO_SCRIPT;
