@@ -96,12 +96,14 @@ Helper everyNth(Shape shape, int stride, bool isMasked) {
           isMasked ? loadInMask(shape, all, fmt::format("lw_l * {}", stride)) : all};
 }
 
+/// The instruction serves only under a mask. It is seldom faster than single loads, and on Intel's
+/// cores with the microcode against Downfall it is several times slower.
 Helper gather(Shape shape, Type offset, bool isMasked) {
   const std::string all =
       vectorOf(shape, [](int lane) { return fmt::format("(p)[(i)[{}]]", lane); });
   if (isMasked)
     return {"p, i, m", waysToGather(shape, offset, "m"), loadInMask(shape, all, "(i)[lw_l]")};
-  return {"p, i", waysToGather(shape, offset, fmt::format("~({}){{0}}", shape.mask().name())), all};
+  return {"p, i", {}, all};
 }
 
 /// gcc 12 knows how to double or halve the width of integers, but not how to do so twice.

@@ -23,6 +23,14 @@ std::string offsetBy(const std::string& pointer, int64_t offset) {
   return offset == 0 ? pointer : fmt::format("({} + {})", pointer, offset);
 }
 
+/// An index that is only looked up is better loaded as a scalar than taken out of a vector.
+bool isPlainSubscript(const Expr& subscript) {
+  const Expr* opaque = opaquePartOf(subscript);
+  if (!opaque || !varies(*opaque)) return true;
+  const Expr& index = opaque->op == Op::Cast ? (*opaque)[0] : *opaque;
+  return index.op == Op::Load && !isIndirect(index);
+}
+
 }  // namespace
 
 std::optional<Address> VectorText::addressOf(const Expr& load) const {
@@ -129,7 +137,8 @@ Vector VectorText::strided(const std::string& pointer, Type type, int64_t stride
 }
 
 Vector VectorText::gathered(const Expr& load, const Address& address) {
-  if (!activity_.mask && !isIndirect(load)) return laneByLane(load);
+  if (!activity_.mask && std::ranges::all_of(load.operands, isPlainSubscript))
+    return eachLaneOf(load);
   Vector offsets = valueOf(address.offsetsInLanes());
   const Shape shape{load.type,
                     std::min(values_.shapeOf(load.type).lanes, values_.shapeOf(offsets).lanes)};
@@ -155,11 +164,15 @@ Vector VectorText::laneByLane(const Expr& expr) {
     forEachBusyLane(vectorRegister(name, expr.type), last);
     return contents;
   }
+  return eachLaneOf(last);
+}
+
+Vector VectorText::eachLaneOf(const Expr& expr) {
   const Shape shape = values_.shapeOf(expr.type);
   return values_.build(expr.type, [&](int first) {
     std::vector<std::string> lanes(shape.lanes);
     for (int lane = 0; lane < shape.lanes; ++lane)
-      lanes[lane] = scalar_(inLane(last, first + lane));
+      lanes[lane] = scalar_(inLane(expr, first + lane));
     return fmt::format("(({}){{{}}})", shape.name(), fmt::join(lanes, ", "));
   });
 }

@@ -86,6 +86,7 @@ class VectorText {
   Vector strided(const std::string& pointer, Type type, int64_t stride);
   Vector gathered(const Expr& load, const Address& address);
   Vector laneByLane(const Expr& expr);
+  Vector eachLaneOf(const Expr& expr);
   Expr held(const Vector& value);
   Expr withOperandsHeld(const Expr& expr);
   void store(const Expr& target, const Expr& value, bool isReduction);
