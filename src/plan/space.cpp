@@ -7,25 +7,36 @@
 namespace lw {
 namespace {
 
-/// The user's own threads are as good as ours. A plan must keep them all, and add vectors.
-bool improvesOnOpenMp(const Draft& draft) {
+bool anyLoop(const Schedule& schedule, Mapping mapping) {
+  bool found = false;
+  forEachLoop(schedule,
+              [&](const Path& path) { found = found || path.back()->mapping == mapping; });
+  return found;
+}
+
+/// Whether some work that had threads as written has none. The copy of a last value is too little
+/// to matter.
+bool losesThreads(const Draft& draft) {
   const Model& model = draft.model();
-  bool hasVectors = false;
-  for (size_t s = 0; s < model.statements.size(); ++s) {
-    const Path path = loopsAround(draft.schedule(), s);
-    const auto forks = [&](int loop) {
-      return model.sharedLoops.contains(loop) && model.sharedLoops.at(loop).forks;
-    };
-    const bool wasThreaded =
-        draft.threads() > 1 && std::ranges::any_of(model.statements[s].loops, forks);
-    // The copy of a last value is too little work to matter.
-    if (wasThreaded &&
-        model.buffers.at(model.statements[s].target.name).kind == Buffer::Kind::Array &&
-        std::ranges::none_of(path, &Node::isThreaded))
-      return false;
-    hasVectors = hasVectors || (!path.empty() && path.back()->mapping == Mapping::Vector);
+  const auto forks = [&](int loop) {
+    return model.sharedLoops.contains(loop) && model.sharedLoops.at(loop).forks;
+  };
+  for (size_t s = 0; s < model.statements.size() && draft.threads() > 1; ++s) {
+    const Statement& statement = model.statements[s];
+    if (model.buffers.at(statement.target.name).kind == Buffer::Kind::Array &&
+        std::ranges::any_of(statement.loops, forks) &&
+        std::ranges::none_of(loopsAround(draft.schedule(), s), &Node::isThreaded))
+      return true;
   }
-  return hasVectors;
+  return false;
+}
+
+/// The user's own threads are as good as ours, and a scan must be paid for.
+bool mayGain(const Draft& draft) {
+  if (losesThreads(draft)) return false;
+  if (anyLoop(draft.schedule(), Mapping::Vector)) return true;
+  return draft.model().sharedLoops.empty() &&
+         (draft.model().scans.empty() || anyLoop(draft.schedule(), Mapping::Parallel));
 }
 
 Point write(Draft draft, const NormalForm& form) {
@@ -42,7 +53,7 @@ Point write(Draft draft, const NormalForm& form) {
       forkLoops(draft, band, band.loops);
     }
   }
-  if (!draft.isRandom() && !draft.model().sharedLoops.empty() && !improvesOnOpenMp(draft))
+  if (!draft.isRandom() && !mayGain(draft))
     return {{}, form.schedule, std::move(draft).finish().knobs};
   // The empty script means the loops as written, so a normal form that gains by itself needs a
   // step.
