@@ -99,9 +99,11 @@ bool liesInside(const Expr& element, const Tile& tile) {
   });
 }
 
-/// Those that no point of the tile can reach outside of.
+/// The thread's own arrays that no point of the tile can reach outside of.
 std::set<std::string> roomyLocalsOf(const Tile& tile) {
   std::set<std::string> locals = tile.locals;
+  for (const auto& [name, storage] : tile.program.storage)
+    if (storage.place == Storage::Place::Stack && storage.perThread) locals.insert(name);
   const auto check = [&](const Expr& e) {
     for (size_t copy = 0; e.op == Op::Load && locals.contains(e.name) && copy < tile.copies.size();
          ++copy)

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/subscripts.h"
 #include "plan/sketches.h"
 
 namespace lw {
@@ -67,7 +68,20 @@ bool keepsParallelism(const Draft& draft, const Band& a, const Band& b) {
          !(draft.allows({first}) || draft.allows({second}));
 }
 
-enum class Fusion { None, OfStreams, OfBatches };
+/// Whether the first loops of both pick blocks of one array to write, as in a nest tiled by hand.
+bool writeBlocksTogether(const Band& a, const Band& b) {
+  const auto picksBlock = [](const Band& band, const Band::Use& use) {
+    return use.isTarget && jumpsAlong(use.expr, band.loops[0]) &&
+           use.isContiguous(band.loops.back());
+  };
+  return std::ranges::any_of(a.accesses, [&](const Band::Use& x) {
+    return picksBlock(a, x) && std::ranges::any_of(b.accesses, [&](const Band::Use& y) {
+             return picksBlock(b, y) && x.expr.name == y.expr.name;
+           });
+  });
+}
+
+enum class Fusion { None, OfStreams, OfBatches, OfBlocks };
 
 /// Tries to fuse the loop around `statement` at `depth` with the one before it.
 Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
@@ -79,22 +93,25 @@ Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
   const Band a = bandAt(draft.schedule(), first), b = bandAt(draft.schedule(), second);
   const bool wasOne = wereOne(draft.model(), *first.back(), *second.back());
   const bool areBatches = wasOne && isDeep(draft.model(), a, depth) && isBatch(a) && isBatch(b);
+  const bool areBlocks = wasOne && writeBlocksTogether(a, b);
   // A pass that is one loop shallower than its neighbour costs too little to be worth fusing.
   const bool isAlike =
       depthOf(a) == depthOf(b) && !sumIntoOneArray(a, b) && !suitsBlocking(a) && !suitsBlocking(b);
   const bool isLight = wasOne && depthOf(a) == depth + 1 && hasVectorForm(a) == hasVectorForm(b);
-  const bool pays =
-      (areBatches || (isAlike && (isLight || walkTogether(a, b)))) && keepsParallelism(draft, a, b);
+  const bool pays = (areBatches || areBlocks || (isAlike && (isLight || walkTogether(a, b)))) &&
+                    keepsParallelism(draft, a, b);
   if ((!pays && !draft.isRandom()) || !draft.chooseWhether(b, "fuse_" + b.loops[0], pays) ||
       !draft.attempt({a.step("fuse", {a.loops[0]})}))
     return Fusion::None;
-  return areBatches ? Fusion::OfBatches : Fusion::OfStreams;
+  return areBlocks ? Fusion::OfBlocks : areBatches ? Fusion::OfBatches : Fusion::OfStreams;
 }
 
 /// Where a fused loop holds several inner loops, each takes a few of its iterations at a time.
-void jam(Draft& draft, const Band& band) {
+void jam(Draft& draft, const Band& band, Fusion fusion) {
   const std::string& loop = band.loops.back();
-  const int64_t rows = draft.choose(band, "rows", {1, 2, 3, 4, 6, 8}, 4);
+  const int64_t rows = fusion == Fusion::OfBlocks
+                           ? chooseStrip(draft, band)
+                           : draft.choose(band, "rows", {1, 2, 3, 4, 6, 8}, 4);
   if (rows == 1) return;
   Script steps = {band.step("tile", {loop, std::to_string(rows)})};
   const Path path = loopsAround(draft.schedule(), band.statements.front());
@@ -108,18 +125,19 @@ void jam(Draft& draft, const Band& band) {
 }  // namespace
 
 void fuseStreams(Draft& draft) {
-  std::set<std::pair<size_t, size_t>> fused;  // A statement, and the depth of its loop.
+  std::map<std::pair<size_t, size_t>, Fusion> fused;  // By statement, and the depth of its loop.
   for (size_t s = 1; s < draft.model().statements.size(); ++s) {
     size_t depth = std::ranges::count_if(loopsAround(draft.schedule(), s),
                                          [&](auto* loop) { return loop->rows.contains(s - 1); });
     for (Fusion fusion; (fusion = fuseWithPrevious(draft, s, depth)) != Fusion::None; ++depth)
-      if (fusion == Fusion::OfStreams) fused.emplace(s, depth);
+      if (fusion != Fusion::OfBatches) fused[{s, depth}] = fusion;
   }
   for (const Band& band : bandsOf(draft.schedule())) {
     const Path path = loopsAround(draft.schedule(), band.statements.front());
     const size_t depth = std::ranges::find(path, band.loops.back(), &Node::name) - path.begin();
     const auto wasFused = [&](size_t s) { return fused.contains({s, depth}); };
-    if (!band.isLeaf && std::ranges::any_of(band.statements, wasFused)) jam(draft, band);
+    const auto s = std::ranges::find_if(band.statements, wasFused);
+    if (!band.isLeaf && s != band.statements.end()) jam(draft, band, fused.at({*s, depth}));
   }
 }
 

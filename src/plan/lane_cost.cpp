@@ -8,8 +8,9 @@
 namespace lw {
 namespace {
 
-constexpr double kOperation = 0.5, kMove = 0.6, kBranch = 1.5, kSumLatency = 3;
+constexpr double kOperation = 0.5, kMove = 0.6, kBranch = 1, kSumLatency = 3;
 constexpr double kShuffledMove = 4, kGatheredLane = 0.8, kScatteredLane = 1.5;
+constexpr double kMask = 1, kEmulatedMask = 3;
 constexpr int64_t kLongestShuffledStride = 4;
 
 /// Subscripts aside. Dividers and maths functions gain less from lanes than the rest does.
@@ -25,12 +26,16 @@ double arithmeticCycles(const Expr& expr, double lanes) {
   return cycles;
 }
 
-double arithmeticCycles(const Band& leaf, double lanes) {
+double arithmeticCycles(const Band& leaf, double lanes, double perGuard) {
   double cycles = 0;
+  std::vector<Expr> tests;
   for (const size_t s : leaf.statements) {
     const Statement& statement = leaf.model->statements[s];
     cycles += arithmeticCycles(statement.value, lanes);
-    if (statement.guard) cycles += lanes > 1 ? kOperation : kBranch;
+    if (!statement.guard) continue;
+    const bool isNew = std::ranges::count(tests, *statement.guard) == 0;
+    if (isNew) tests.push_back(*statement.guard);
+    cycles += perGuard + (isNew ? kBranch : 0);
   }
   return cycles;
 }
@@ -68,7 +73,7 @@ bool isShuffled(const Band::Use& access, const std::string& loop) {
 }  // namespace
 
 double scalarCycles(const Band& leaf) {
-  double cycles = arithmeticCycles(leaf, 1);
+  double cycles = arithmeticCycles(leaf, 1, 0);
   bool waits = false;
   for (const Band::Use* move : movesOf(leaf)) {
     cycles += isIndirect(move->expr) ? 2 * kMove : kMove;
@@ -79,7 +84,7 @@ double scalarCycles(const Band& leaf) {
 
 double vectorCycles(const Band& leaf, const std::string& loop, const Target& target) {
   const auto lanes = static_cast<double>(lanesOf(leaf, target));
-  double cycles = arithmeticCycles(leaf, lanes);
+  double cycles = arithmeticCycles(leaf, lanes, target.vectorBytes < 32 ? kEmulatedMask : kMask);
   for (const Band::Use* move : movesOf(leaf)) {
     // What stays the same along the innermost loop is moved once for all of it.
     const bool isHoisted = loop != leaf.loops.back() && !move->movesAlong(leaf.loops.back());

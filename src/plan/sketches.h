@@ -22,6 +22,9 @@ bool suitsBlocking(const Band& band);
 /// through those loops side by side. Returns false, with the draft unchanged, if that does not pay.
 bool sketchOuterVectors(Draft& draft, const Band& band);
 
+/// How many blocks of a nest that was tiled by hand are walked together, row by row.
+int64_t chooseStrip(Draft& draft, const Band& band);
+
 /// For any other leaf: a vector loop, jammed copies of the loop around it, and threads.
 void sketchStreaming(Draft& draft, const Band& band);
 

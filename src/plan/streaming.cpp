@@ -13,6 +13,7 @@ using Loops = std::vector<std::string>;
 
 /// A lone loop is cut into chunks of this many iterations for the threads.
 constexpr int64_t kChunk = 1024;
+constexpr int64_t kMostJammed = 8;
 constexpr double kLongBody = 20;  ///< In scalar cycles.
 
 class StreamingSketch {
@@ -130,7 +131,7 @@ class StreamingSketch {
     Jam best;
     for (const std::string& loop : band_.loops) {
       if (const std::optional<int64_t> rows = draft_.tileOf(band_, loop))
-        return {loop, *rows, true};
+        return *rows <= kMostJammed ? Jam{loop, *rows, true} : Jam();
       if (loop == inner || std::ranges::count(held, loop) > 0) continue;
       const int64_t rows = std::min(rowsWorthJamming(loop, inner), draft_.extentOf(band_, loop));
       if (rows >= best.rows) best = {loop, rows};
@@ -150,23 +151,19 @@ class StreamingSketch {
 
   /// A nest that was blocked by hand touches a line or two of each row at a time, which no
   /// prefetcher follows. A strip of its blocks is then walked row by row.
-  int64_t chooseStrip(const std::string& inner) {
-    constexpr int64_t kShortRow = 64, kStrip = 64;
-    const std::string& blocks = band_.loops[0];
+  bool hasShortRows(const std::string& inner) const {
+    constexpr int64_t kShortRow = 64;
     const auto startsRows = [&](auto& a) {
-      return a.isTarget && a.isContiguous(inner) && jumpsAlong(a.expr, blocks);
+      return a.isTarget && a.isContiguous(inner) && jumpsAlong(a.expr, band_.loops[0]);
     };
-    if (band_.loops.size() < 3 || blocks == inner || draft_.isTiled(band_, blocks) ||
-        countOf(startsRows) == 0 || !draft_.knowsExtent(band_, inner) ||
-        draft_.extentOf(band_, inner) > kShortRow)
-      return 1;
-    return draft_.choose(band_, "strip", {1, 16, 32, 64, 128}, kStrip);
+    return band_.loops.size() >= 3 && countOf(startsRows) > 0 && draft_.knowsExtent(band_, inner) &&
+           draft_.extentOf(band_, inner) <= kShortRow;
   }
 
   bool tryTile(const std::string& inner, bool vectorises, bool jams) {
     const Loops held = vectorises ? heldLoops(inner) : Loops();
-    const int64_t strip = vectorises && held.empty() ? chooseStrip(inner) : 1;
-    if (strip > 1 && jams) return false;
+    const bool inStrips = vectorises && held.empty() && hasShortRows(inner);
+    if (inStrips && jams) return false;
     const Jam jam = jams ? chooseJam(inner, held) : Jam();
     if (jams && jam.rows == 1) return false;
     const auto sums = targetsStillAlong(held.empty() ? inner : held[0]);
@@ -183,10 +180,14 @@ class StreamingSketch {
         outer.push_back(loop);
       }
     }
-    if (strip > 1) {
-      steps.push_back(band_.step("tile", {outer[0], std::to_string(strip)}));
-      outer.push_back(outer[0]);
-      outer[0] = tiles(outer[0], strip);
+    if (inStrips) {
+      const std::string blocks = outer[0];
+      std::ranges::rotate(outer, outer.begin() + 1);
+      if (!draft_.isTiled(band_, blocks)) {
+        const int64_t strip = chooseStrip(draft_, band_);
+        steps.push_back(band_.step("tile", {blocks, std::to_string(strip)}));
+        outer.insert(outer.begin(), tiles(blocks, strip));
+      }
     }
     std::string along = inner;
     if (vectorises) {
@@ -206,7 +207,7 @@ class StreamingSketch {
     Loops order = outer;
     order.insert(order.end(), carriers.begin(), carriers.end());
     order.insert(order.end(), points.begin(), points.end());
-    if (jams || strip > 1 || inner != band_.loops.back())
+    if (jams || inStrips || inner != band_.loops.back())
       steps.push_back(band_.step("interchange", order));
     if (jams) steps.push_back(band_.step("unroll", {jam.loop}));
     if (vectorises) steps.push_back(band_.step("vectorize", {inner}));
@@ -225,6 +226,10 @@ class StreamingSketch {
 };
 
 }  // namespace
+
+int64_t chooseStrip(Draft& draft, const Band& band) {
+  return draft.choose(band, "strip", {16, 32, 64, 128}, 64);
+}
 
 void sketchStreaming(Draft& draft, const Band& band) { StreamingSketch(draft, band).write(); }
 

@@ -225,9 +225,10 @@ class Checker {
   /// It must be one variable for each thread, whose iterations are consecutive and in order.
   void checkPersists(const std::string& temporary) {
     const auto [loops, confinedBy, users] = lifetimeOf(schedule_, temporary);
-    if (loops != confinedBy || std::ranges::any_of(loops, [](const Node* loop) {
-          return loop->tile > 1 || loop->dynamic;
-        }))
+    const auto isSingle = [](const Node* loop) { return loop && loop->tile == 1; };
+    const bool isInOrder = confinedBy.size() == 1 || loops == confinedBy;
+    if (!isInOrder || !std::ranges::all_of(confinedBy, isSingle) ||
+        std::ranges::any_of(loops, &Node::dynamic))
       fault("'{}' may keep its value from one iteration to the next", temporary);
   }
 
