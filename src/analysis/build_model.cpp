@@ -5,6 +5,7 @@
 
 #include "analysis/access_check.h"
 #include "analysis/aliases.h"
+#include "analysis/conditions.h"
 #include "analysis/exit_values.h"
 #include "analysis/loop_reader.h"
 #include "analysis/model.h"
@@ -106,7 +107,7 @@ class Builder {
       if (const std::optional<LoopCount> count = countOf(header, loop.body))
         enterCounted(header, *count, id, inside);
       else
-        enterWhile(header, id, inside);
+        enterWhile(header, loop.body, id, inside);
     }
     inside.isShared = place.isShared || loop.sharing;
     add(loop.body, inside);
@@ -154,13 +155,8 @@ class Builder {
   }
 
   /// Any other loop goes on for ever, or to an affine bound, and a flag guards its statements.
-  void enterWhile(const For& header, int id, NestPlace& place) {
+  void enterWhile(const For& header, const Block& body, int id, NestPlace& place) {
     const std::string& name = header.counter.name;
-    const Expr always = integer(1, Type::I32);
-    const Expr starts = truthOf(std::exchange(place.guard, std::nullopt).value_or(always));
-    const Expr going = save(starts, "going", place);
-    place.limits.push_back({name, false, going, place.scope.domain});
-
     std::vector<Expr> tests = conjunctsOf(header.condition);
     std::optional<LoopReading> reading;
     for (size_t t = 0; t < tests.size() && !reading; ++t) {
@@ -168,6 +164,16 @@ class Builder {
                          {header.counter, true, header.first, tests[t], header.step}, id);
       if (reading) tests.erase(tests.begin() + t);
     }
+    const Expr always = integer(1, Type::I32);
+    const Expr test = tests.empty() ? always : chain(Op::And, tests);
+    const Expr starts = truthOf(std::exchange(place.guard, std::nullopt).value_or(always));
+    const bool isOwnFlag =
+        !mentions(test, name) && changesOnlyAtEnd(test, body) && isRepeatable(test, model_.fp);
+    Expr going =
+        isOwnFlag ? truthOf(translator_.translate(test, place)) : save(starts, "going", place);
+    if (isOwnFlag && starts != always) going = make(Op::And, {starts, going});
+    place.limits.push_back({name, false, going, place.scope.domain});
+
     if (reading) {
       place.scope = std::move(reading->inside);
     } else {
@@ -176,20 +182,20 @@ class Builder {
     }
     place.conditions.emplace_back();
     place.guard = going;
-    const Expr test = tests.empty() ? always : chain(Op::And, tests);
-    addStatement(going, truthOf(translator_.translate(test, place)), place);
+    if (!isOwnFlag) addStatement(going, truthOf(translator_.translate(test, place)), place);
     translator_.narrow(place, test, true);
   }
 
   /// An arm narrows the domain where it can, and guards its statements otherwise.
   void add(const If& branch, NestPlace& place) {
     const Expr condition = translator_.inlined(branch.condition, place);
+    const bool staysTrue = outlastsArms(condition, branch) && isRepeatable(condition, model_.fp);
     const bool isLone = branch.otherwise.empty() && branch.then.size() == 1 &&
                         std::holds_alternative<Assign>(branch.then[0].node);
     const auto tested = [&](const Expr& part, const NestPlace& where) {
-      // The arms may change what the condition read, so it is saved unless one statement follows.
+      // It is saved if the arms may change what it read before they are done with it.
       const Expr test = translator_.translate(part, where);
-      return isLone || !hasLoad(test) ? test : save(truthOf(test), "if", where);
+      return isLone || staysTrue || !hasLoad(test) ? test : save(truthOf(test), "if", where);
     };
     std::optional<Expr> test;
     std::vector<std::pair<const Block*, NestPlace>> arms;
