@@ -12,7 +12,7 @@ class Walker {
  public:
   explicit Walker(const Model& model) : model_(model) {}
 
-  std::vector<Reach> reaches;
+  std::vector<Touch> reaches;
 
   void walk(const Expr& expr, const Constraints& domain) {
     if (expr.op == Op::Load) reaches.push_back({expr, domain});
@@ -82,7 +82,7 @@ class Walker {
 
 }  // namespace
 
-std::vector<Reach> reachesOf(const Model& model, const Statement& statement) {
+std::vector<Touch> reachesOf(const Model& model, const Statement& statement) {
   Walker walker(model);
   Constraints domain = statement.domain;
   // A limit is read even where its loop is empty, and the inner iterators mean nothing there.

@@ -7,13 +7,13 @@
 namespace lw {
 
 /// An access, and the instances that may make it.
-struct Reach {
+struct Touch {
   Expr access;
   Constraints domain;
 };
 
 /// All the accesses of a statement. Affine tests in its guard, `?:`, `&&` and `||` narrow their
 /// domains, so that `i > 0 ? a[i - 1] : 0` does not seem to read before the array.
-std::vector<Reach> reachesOf(const Model& model, const Statement& statement);
+std::vector<Touch> reachesOf(const Model& model, const Statement& statement);
 
 }  // namespace lw

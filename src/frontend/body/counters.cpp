@@ -42,8 +42,8 @@ void testBeforeStep(Block& block, size_t index) {
   block.insert(positionIn(block, index + 1), stepping);
 }
 
-std::optional<Step> countingStep(For& loop) {
-  for (const Step& step : stepsOf(loop))
+std::optional<Increment> countingStep(For& loop) {
+  for (const Increment& step : stepsOf(loop))
     if (step.isConstant() && contains(loop.condition, step.variable)) return step;
   return std::nullopt;
 }
@@ -69,7 +69,7 @@ std::optional<Expr> tripCount(Stmt& stmt) {
 
 /// Of `for (i = start; i < n; i += amount)` and the like. If the amount led away from the bound,
 /// the loop would never end, or `i` would overflow.
-std::optional<Expr> stridedTripCount(Stmt& stmt, const Step& step, const Expr& start) {
+std::optional<Expr> stridedTripCount(Stmt& stmt, const Increment& step, const Expr& start) {
   const Expr& test = std::get<For>(stmt.node).condition;
   if (test.op < Op::Less || test.op > Op::GreaterEqual || test[0] != step.variable || step.wraps ||
       step.amount.op == Op::Constant || isUnsigned(start.type) || !isInvariant(test[1], stmt))
@@ -121,7 +121,7 @@ class Counters {
     for (size_t i = 0; i < block.size(); ++i) {
       for (Block* inner : innerBlocks(block[i])) count(*inner);
       For* loop = turningLoop(block[i]);
-      const std::optional<Step> step = loop ? countingStep(*loop) : std::nullopt;
+      const std::optional<Increment> step = loop ? countingStep(*loop) : std::nullopt;
       if (!step) continue;
       // C++20 reads `it != end` as `!(it == end)`.
       if (loop->condition.op == Op::Not && loop->condition[0].op == Op::Equal)
@@ -138,7 +138,7 @@ class Counters {
   // These take the loop at block[index], and keep `index` pointing to it.
 
   /// Makes the variable the loop's counter.
-  static void adopt(Block& block, size_t& index, const Step& step) {
+  static void adopt(Block& block, size_t& index, const Increment& step) {
     auto& loop = std::get<For>(block[index].node);
     const Expr& counter = step.variable;
     loop.body.erase(positionIn(loop.body, step.index));
@@ -163,7 +163,7 @@ class Counters {
   }
 
   /// Gives the loop a new counter that has the variable's values.
-  void mirror(Block& block, size_t& index, const Step& step) {
+  void mirror(Block& block, size_t& index, const Increment& step) {
     auto& loop = std::get<For>(block[index].node);
     const std::string wanted = Emitter::wantedName(step.variable.name);
     loop.counter = fresh(wanted.empty() ? step.variable.name : wanted, step.variable.type);
@@ -191,9 +191,9 @@ class Counters {
     // The counter tells the turns only if it does not wrap around.
     const bool mayWrap = !trips && loop.counter.type != Type::I32 && bytesOf(loop.counter.type) < 8;
     if (std::abs(loop.step) != 1 || mayWrap || !isInvariant(loop.first, stmt)) return false;
-    const std::vector<Step> steps = stepsOf(loop);
+    const std::vector<Increment> steps = stepsOf(loop);
     // A variable that nothing else reads is a sum.
-    const auto step = std::ranges::find_if(steps, [&](const Step& s) {
+    const auto step = std::ranges::find_if(steps, [&](const Increment& s) {
       return isInvariant(s.amount, stmt) && countParts({&stmt, 1}, isNamed(s.variable.name)) > 2;
     });
     if (step == steps.end()) return false;

@@ -9,7 +9,7 @@
 namespace lw {
 namespace {
 
-std::optional<Step> stepAt(Block& block, size_t index) {
+std::optional<Increment> stepAt(Block& block, size_t index) {
   const auto* assign = std::get_if<Assign>(&block[index].node);
   if (!assign || assign->target.op != Op::Variable) return std::nullopt;
   const Expr& target = assign->target;
@@ -23,7 +23,7 @@ std::optional<Step> stepAt(Block& block, size_t index) {
   // So `u += -1` counts down.
   if (amount.op == Op::Constant)
     amount = integer(wrapped(amount.bits, integerType(bytesOf(target.type), true)).bits);
-  return Step{target, std::move(amount), isUnsigned(sum.type), &block, index};
+  return Increment{target, std::move(amount), isUnsigned(sum.type), &block, index};
 }
 
 /// Whether the loop ends once this test fails.
@@ -47,25 +47,25 @@ Block* stayingArm(Block& block, const For& loop) {
 
 }  // namespace
 
-Expr Step::after(const Expr& turns, const Expr& start) const {
+Expr Increment::after(const Expr& turns, const Expr& start) const {
   const Type type = wraps ? Type::U64 : Type::I64;
   const Expr total = make(Op::Multiply, {cast(type, turns), cast(type, amount)});
   return simplify(cast(start.type, make(Op::Add, {cast(type, start), total})));
 }
 
-std::vector<Step> stepsOf(For& loop) {
+std::vector<Increment> stepsOf(For& loop) {
   const std::set<std::string> own = namesDeclared(loop.body);
-  std::vector<Step> steps;
+  std::vector<Increment> steps;
   for (Block* block = &loop.body; block; block = stayingArm(*block, loop))
     for (size_t i = 0; i < block->size(); ++i)
-      if (std::optional<Step> step = stepAt(*block, i);
+      if (std::optional<Increment> step = stepAt(*block, i);
           step && !own.contains(step->variable.name) && countStores(loop.body, step->variable) == 1)
         steps.push_back(std::move(*step));
   std::ranges::reverse(steps);
   return steps;
 }
 
-void replaceStepped(For& loop, const Step& step, const Expr& before, const Expr& after) {
+void replaceStepped(For& loop, const Increment& step, const Expr& before, const Expr& after) {
   const auto replaceBy = [&](const Expr& value) {
     return [&](Expr& expr) {
       if (contains(expr, step.variable)) expr = simplify(replaced(expr, step.variable, value));

@@ -9,7 +9,7 @@ namespace lw {
 
 /// `variable += amount`, modulo the size of the variable's type: the only store to that variable in
 /// a loop, made in every turn that another follows.
-struct Step {
+struct Increment {
   Expr variable;
   Expr amount;         ///< An I64.
   bool wraps = false;  ///< The sum is unsigned.
@@ -22,11 +22,11 @@ struct Step {
 };
 
 /// Last first.
-std::vector<Step> stepsOf(For& loop);
+std::vector<Increment> stepsOf(For& loop);
 
 /// Replaces the variable in all of the loop but its step, given the value that it has as a turn
 /// begins, and once it has been stepped.
-void replaceStepped(For& loop, const Step& step, const Expr& before, const Expr& after);
+void replaceStepped(For& loop, const Increment& step, const Expr& before, const Expr& after);
 
 bool mentions(Stretch stretch, const Expr& variable);
 int countStores(Stretch stretch, const Expr& variable);
