@@ -60,7 +60,7 @@ std::optional<Expr> tripCount(Stmt& stmt) {
   if (loop.step != 1 || test.op != Op::Less || test[0] != loop.counter ||
       !isInvariant(test[1], stmt))
     return std::nullopt;
-  const Expr count = wide(Op::Subtract, test[1], loop.first);
+  Expr count = wide(Op::Subtract, test[1], loop.first);
   if (loop.first.op == Op::Constant && test[1].op == Op::Constant && loop.first.bits >= 0 &&
       count.bits > 0)
     return count;

@@ -31,7 +31,7 @@ Expr simplifyCast(Expr expr) {
              : expr;
 }
 
-Expr simplifyArithmetic(Expr expr) {
+Expr simplifyArithmetic(const Expr& expr) {
   if (isInteger(expr[0]) && isInteger(expr[1])) {
     const uint64_t a = expr[0].bits, b = expr[1].bits;
     return wrapped(expr.op == Op::Add ? a + b : expr.op == Op::Subtract ? a - b : a * b, expr.type);
@@ -83,7 +83,7 @@ Expr simplifyTop(Expr expr) {
     case Op::Cast: return simplifyCast(std::move(expr));
     case Op::Add:
     case Op::Subtract:
-    case Op::Multiply: return simplifyArithmetic(std::move(expr));
+    case Op::Multiply: return simplifyArithmetic(expr);
     case Op::Select: return simplifySelect(std::move(expr));
     case Op::Equal: return simplifyEqual(std::move(expr));
     case Op::And:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "frontend/body/counters.h"
 #include "frontend/body/emitter.h"
@@ -21,17 +22,17 @@ constexpr int kLargestCopiedValue = 60;
 /// Adds what the statements read, if they are of any use given that `needed` is.
 bool addNeeded(Block& block, const Names& alsoUnwanted, Names& needed) {
   bool isUseful = false;
-  for (auto stmt = block.rbegin(); stmt != block.rend(); ++stmt) {
+  for (Stmt& stmt : std::views::reverse(block)) {
     const auto isWanted = [&](const std::string& name) {
       return needed.contains(name) || !(Emitter::isIncidental(name) || alsoUnwanted.contains(name));
     };
-    const auto* assign = std::get_if<Assign>(&stmt->node);
-    bool matters = assign ? isWanted(assign->target.name) : std::holds_alternative<For>(stmt->node);
-    for (Block* inner : innerBlocks(*stmt)) matters |= addNeeded(*inner, alsoUnwanted, needed);
-    for (const Expr* expr : ownExprs(*stmt)) matters |= anyOf(*expr, setsErrno);
+    const auto* assign = std::get_if<Assign>(&stmt.node);
+    bool matters = assign ? isWanted(assign->target.name) : std::holds_alternative<For>(stmt.node);
+    for (Block* inner : innerBlocks(stmt)) matters |= addNeeded(*inner, alsoUnwanted, needed);
+    for (const Expr* expr : ownExprs(stmt)) matters |= anyOf(*expr, setsErrno);
     if (!matters) continue;
     isUseful = true;
-    for (const Expr* expr : ownExprs(*stmt)) addNames(*expr, needed);
+    for (const Expr* expr : ownExprs(stmt)) addNames(*expr, needed);
   }
   return isUseful;
 }

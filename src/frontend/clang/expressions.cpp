@@ -236,7 +236,7 @@ Expr Lowering::condition(const clang::Expr* expr) {
 /// `?:`, `&&` or `||`; an `if` where an arm needs statements.
 Expr Lowering::conditional(Expr test, const std::function<Expr()>& then,
                            const std::function<Expr()>& otherwise, Op op) {
-  const auto asResult = [&](Expr arm) { return op == Op::Select ? arm : isNonZero(arm); };
+  const auto asResult = [&](const Expr& arm) { return op == Op::Select ? arm : isNonZero(arm); };
   if (test.op == Op::Constant && !isFloat(test.type))
     return asResult(test.bits != 0 ? then() : otherwise());
   Expr a, b;
