@@ -72,6 +72,7 @@ void ArrayUses::resolve(Model& model) {
   for (const Array& array : model.region.arrays) resolve(model, array);
   const auto fill = [&](Expr& expr) { expr = filledIn(expr); };
   for (Statement& statement : model.statements) forEachPart(statement, fill);
+  for (Check& check : model.checks) forEachPart(check.scan, fill);
   for (Scan& scan : model.scans) forEachPart(scan, fill);
 }
 

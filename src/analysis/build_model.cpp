@@ -5,6 +5,7 @@
 
 #include "analysis/access_check.h"
 #include "analysis/aliases.h"
+#include "analysis/checks.h"
 #include "analysis/conditions.h"
 #include "analysis/exit_values.h"
 #include "analysis/loop_reader.h"
@@ -13,6 +14,7 @@
 #include "analysis/privatise.h"
 #include "analysis/scans.h"
 #include "analysis/translator.h"
+#include "ir/uses.h"
 #include "support/error.h"
 
 namespace lw {
@@ -35,6 +37,7 @@ class Builder {
     NestPlace top;
     add(source_.body, top);
     translator_.finish();
+    orderChecks(model_);
     for (const std::string& name : source_.persistent) model_.buffers.at(name).persists = true;
     mergeScans(model_);
     const size_t known = unsteady.size();
@@ -65,6 +68,11 @@ class Builder {
     if (target.op != Op::Variable) return;
     if (source_.copiedOut.contains(target.name)) keepLastInstance(model_.statements.back());
     translator_.remember(place, target.name, assign.value);
+  }
+
+  /// One that is under a condition is part of a check; see isCheck().
+  void add(const Fail& /*path*/, const NestPlace& /*place*/) const {
+    refuse("it stops the program or throws", "mark a loop that does not hold that");
   }
 
   void add(const For& loop, NestPlace& place) {
@@ -188,6 +196,8 @@ class Builder {
 
   /// An arm narrows the domain where it can, and guards its statements otherwise.
   void add(const If& branch, NestPlace& place) {
+    if (isCheck(branch))
+      return requireAt(place, make(Op::Not, {branch.condition}), translator_, model_);
     const Expr condition = translator_.inlined(branch.condition, place);
     const bool staysTrue = outlastsArms(condition, branch) && isRepeatable(condition, model_.fp);
     const bool isLone = branch.otherwise.empty() && branch.then.size() == 1 &&

@@ -57,6 +57,12 @@ std::vector<Box> footprintOf(const Model& model, const std::string& buffer, bool
         if (const auto spans = spansOf(access)) stencils.add(*spans, domain);
     stencils.addBoxes(statement.iterators, boxes);
   }
+  for (const Check& check : model.checks) {
+    Stencils stencils;
+    for (const Expr& load : loadsOf(*check.scan.guard))
+      if (load.name == buffer && !roaming) stencils.add(*spansOf(load), check.scan.domain);
+    stencils.addBoxes(check.scan.iterators, boxes);
+  }
   return boxes;
 }
 

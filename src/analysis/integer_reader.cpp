@@ -169,6 +169,16 @@ std::optional<Constraints> IntegerReader::condition(const Expr& expr, bool truth
   return Constraints{truth ? -flag : flag - 1};
 }
 
+std::optional<Polynomial> IntegerReader::margin(const Expr& expr, bool truth) {
+  if (expr.op == Op::Not) return margin(expr[0], !truth);
+  if (expr.op < Op::Less || expr.op > Op::GreaterEqual) return std::nullopt;
+  const bool rising = (expr.op <= Op::LessEqual) == truth;
+  const bool strictly = (expr.op == Op::Less || expr.op == Op::Greater) == truth;
+  const auto low = exact(expr[rising ? 0 : 1]), high = exact(expr[rising ? 1 : 0]);
+  if (!low || !high) return std::nullopt;
+  return *low - *high - Polynomial(strictly ? 0 : 1);
+}
+
 /// `c != 0` is `c > 0` where `c` is never negative.
 std::optional<Constraints> IntegerReader::unequal(const Expr& a, const Expr& b) {
   const std::optional<Affine> first = affine(a), second = affine(b);

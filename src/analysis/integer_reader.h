@@ -61,6 +61,9 @@ class IntegerReader {
   /// The points at which `expr` has the given truth, if they are convex.
   std::optional<Constraints> condition(const Expr& expr, bool truth);
 
+  /// A value that is negative exactly where the comparison `expr` has the given truth.
+  std::optional<Polynomial> margin(const Expr& expr, bool truth);
+
   /// What the truth of `expr` says of unknowns. It needs no assumption.
   Constraints facts(const Expr& expr);
 

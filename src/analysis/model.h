@@ -91,6 +91,15 @@ struct Scan {
   bool forCaptures = false;  ///< It runs only in a call that is observed.
 };
 
+/// A pass over the iterations before the loops, to show that none of them takes an error path.
+struct Check {
+  int line = 0;
+  std::vector<int> loops;  ///< As of a Statement.
+  Scan scan;               ///< Its guard holds where one does; its values are 0.
+  /// Whether it must stop at the first that does, as what the later ones read may not exist.
+  bool inOrder = false;
+};
+
 /// A region as integer sets and affine maps. It describes the region only when `assumptions` hold
 /// and the arrays pass the tests of analysis/footprint.h.
 struct Model {
@@ -101,6 +110,7 @@ struct Model {
   std::vector<Expr> assumptions;     ///< Truth values over the parameters.
   std::map<std::string, Buffer> buffers;
   std::vector<Statement> statements;  ///< In source order.
+  std::vector<Check> checks;          ///< They run in this order, before the scans.
   std::vector<Scan> scans;
   std::map<int, Sharing> sharedLoops;  ///< By Statement::loops.
   /// A written array and one that is only read, which may be passed the same pointer.
@@ -147,7 +157,7 @@ bool mayTrap(const Expr& expr);
 /// Whether every copy of it rounds in the same way, whatever the compiler fuses.
 bool isRepeatable(const Expr& expr, FpMode fp);
 
-/// The size of the widest value in it, subscripts and counters aside.
+/// The size of its widest load or result, subscripts aside. Other arithmetic counts up to 4 bytes.
 int widestBytes(const Expr& expr);
 
 std::string toString(const Statement& statement);

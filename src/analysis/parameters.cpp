@@ -36,11 +36,6 @@ Constraints typeRanges(const Model& model, const Constraints& set) {
   return known;
 }
 
-void assumeNever(Model& model, const Constraints& set, const Names& iterators) {
-  if (!isEmpty(join(set, typeRanges(model, set))))
-    assume(model, make(Op::Not, {isOccupied(set, iterators)}));
-}
-
 /// Bounds each iterator's term apart, in floating point.
 void assumeProductFits(Model& model, const Polynomial& value, Interval range,
                        const Constraints& domain, const Names& iterators) {
@@ -65,6 +60,16 @@ void assumeProductFits(Model& model, const Polynomial& value, Interval range,
 
 void assume(Model& model, const Expr& condition) {
   if (std::ranges::count(model.assumptions, condition) == 0) model.assumptions.push_back(condition);
+}
+
+void assumeNever(Model& model, const Constraints& set, const Names& iterators) {
+  if (!isEmpty(join(set, typeRanges(model, set))))
+    assume(model, make(Op::Not, {isOccupied(set, iterators)}));
+}
+
+void assumeNegative(Model& model, const Polynomial& value, const Constraints& domain,
+                    const Names& iterators) {
+  assumeProductFits(model, value, {-kLargestParameter, -1}, domain, iterators);
 }
 
 Affine useParameter(Model& model, const Scalar& scalar) {

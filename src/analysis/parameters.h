@@ -14,6 +14,12 @@ constexpr int64_t kLargestCoefficient = int64_t{1} << 20;
 
 void assume(Model& model, const Expr& condition);
 
+/// Assumes that `set` has no point.
+void assumeNever(Model& model, const Constraints& set, const Names& iterators);
+/// Assumes that of `value`, which is linear in the iterators, all over `domain`.
+void assumeNegative(Model& model, const Polynomial& value, const Constraints& domain,
+                    const Names& iterators);
+
 /// Makes one of the region's unwritten integers a parameter.
 Affine useParameter(Model& model, const Scalar& scalar);
 /// A parameter with the given value, which is over earlier ones and cannot trap.

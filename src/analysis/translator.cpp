@@ -211,6 +211,12 @@ std::optional<Span> Translator::rangeOf(const Expr& unknown, const Expr& load,
 
 std::optional<Span> Translator::scan(const Expr& low, const Expr& high, const NestPlace& place,
                                      ScanUse use) {
+  std::optional<Scan> planned = planScan(low, high, place, use);
+  return planned ? std::optional(addScan(model_, std::move(*planned))) : std::nullopt;
+}
+
+std::optional<Scan> Translator::planScan(const Expr& low, const Expr& high, const NestPlace& place,
+                                         ScanUse use) {
   const Expr given = make(Op::And, {low, high}), both = place.withAllFormulas(given);
   if (!isKnownEarly(both, place)) return std::nullopt;
   const auto needsMoreLoops = [&](const Expr& condition) {
@@ -238,7 +244,7 @@ std::optional<Span> Translator::scan(const Expr& low, const Expr& high, const Ne
             .high = translate(both[1], early),
             .forCaptures = use == ScanUse::Captures};
   if (!tests.empty()) scan.guard = chain(Op::And, tests);
-  return addScan(model_, std::move(scan));
+  return scan;
 }
 
 /// `column[k]`, where k runs over a CSR row, is scanned over all that lies between the rows' ends.

@@ -42,6 +42,9 @@ class Translator {
   };
   /// A scan for the least of `low` and the greatest of `high` at this place, if there can be one.
   std::optional<Span> scan(const Expr& low, const Expr& high, const NestPlace& place, ScanUse use);
+  /// The same scan, not added to the model.
+  std::optional<Scan> planScan(const Expr& low, const Expr& high, const NestPlace& place,
+                               ScanUse use);
 
   /// The model relies on the arrays in these expressions never changing.
   void trust(const Expr& expr);

@@ -112,6 +112,8 @@ class Writer {
     code_.close();
   }
 
+  void write(const Fail& /*path*/) { code_.line("__builtin_trap();"); }
+
   Code& code_;
   ScalarText& text_;
   FpMode fp_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "ir/uses.h"
+
 namespace lw {
 namespace {
 
@@ -26,7 +28,10 @@ std::string printCall(const Call& call, const std::string& site) {
     }
     const Scalar& scalar = region.scalars[slot];
     const std::string value = fmt::format("{}_arg[{}].{}", name, slot, memberFor(scalar.type));
-    copyIn += fmt::format("{} = ({})({}); ", value, cName(scalar.type), argument);
+    // A scratch variable may have no value yet, and LTO ignores the pragmas that say not to warn.
+    const bool isScratch =
+        scalar.written && !scalar.liveOut && firstUse(region.body, scalar.name) != FirstUse::Read;
+    copyIn += fmt::format("{} = ({})({}); ", value, cName(scalar.type), isScratch ? "0" : argument);
     // The cast is for C++'s enumerations; the comma lets it be applied to a bit-field.
     if (scalar.written)
       copyBack += fmt::format("({0}) = (__typeof__((void)0, ({0}))){1}; ", argument, value);

@@ -39,9 +39,9 @@ std::string_view restraintFor(const std::vector<Item>& items) {
   const auto allIn = [&](bool (*test)(const Item&)) {
     return std::ranges::all_of(items, [&](const Item& item) { return isCoveredBy(item, test); });
   };
-  if (allIn([](const Item& loop) { return loop.mapping == Mapping::Parallel; })) return R"(, "O1")";
+  if (allIn([](const Item& loop) { return loop.mapping == Mapping::Parallel; })) return ",O1";
   if (allIn([](const Item& loop) { return loop.isPoint(); }))
-    return R"(, "no-tree-vectorize", "no-peel-loops", "no-unswitch-loops", "no-split-loops")";
+    return ",no-tree-vectorize,no-peel-loops,no-unswitch-loops,no-split-loops";
   return "";
 }
 
@@ -87,7 +87,7 @@ class FunctionWriter {
     declarations.reserve(parameters.size());
     for (const auto& [type, parameter] : parameters) declarations.push_back(type + " " + parameter);
     if (declarations.empty()) declarations.emplace_back("void");
-    definitions_ += fmt::format("LW_LOOPS(\"fp-contract={}\"{})\nvoid {}({}) {}\n",
+    definitions_ += fmt::format("LW_LOOPS(\"fp-contract={}{}\")\nvoid {}({}) {}\n",
                                 options_.fp == FpMode::Strict ? "off" : "fast", restraintFor(items),
                                 name, fmt::join(declarations, ", "), body.text());
     return parameters;

@@ -16,7 +16,7 @@ namespace {
 const Expr& narrowest(const Expr& value) { return keepsValue(value) ? narrowest(value[0]) : value; }
 
 /// Returns the number of braces that it opened.
-size_t openLoops(Code& code, const Scan& scan, const ScalarText& text) {
+size_t openLoops(Code& code, const Scan& scan, const ScalarText& text, bool inOrder) {
   Item nest{.action = Action{.loops = scan.iterators, .domain = scan.domain}};
   for (size_t d = scan.iterators.size(); d-- > 0;)
     nest = {.children = {std::move(nest)}, .variable = scan.iterators[d]};
@@ -32,7 +32,7 @@ size_t openLoops(Code& code, const Scan& scan, const ScalarText& text) {
     if (!range) break;
     code.open("if ({})", range->guard.empty() ? "1" : conditionText(range->guard));
     code.line("const long lw_from = {}, lw_to = {};", text(range->first), text(range->last));
-    if (scan.iterators.size() == 1) {
+    if (scan.iterators.size() == 1 && !inOrder) {
       // One stream leaves much of the memory's bandwidth unused. These four may overlap.
       code.line("const long lw_quarter = (lw_to - lw_from + 4) / 4;");
       code.line("const long lw_rest = lw_to - lw_from + 1 - lw_quarter;");
@@ -45,7 +45,7 @@ size_t openLoops(Code& code, const Scan& scan, const ScalarText& text) {
       code.line("const long {} = lw_from + lw_starts[lw_stream] + lw_step;", loop->variable);
       ++braces;
     } else {
-      if (loop == &nest) code.line("LW_SHARE_SCAN({})", text(work));
+      if (loop == &nest && !inOrder) code.line("LW_SHARE_SCAN({})", text(work));
       code.open("for (long {0} = lw_from; {0} <= lw_to; ++{0})", loop->variable);
     }
     known = range->known;
@@ -67,6 +67,21 @@ std::vector<Local> ScanWriter::run(const Scan& scan) {
     parameters += fmt::format(", long {}, long {}", earlier->least, earlier->most);
     arguments += fmt::format(", {}, {}", earlier->least, earlier->most);
   }
+  define(scan, function, parameters, false);
+  code_.line("const lw_span {0}_span = {1}(lw_arg, lw_threads{2});", scan.least, function,
+             arguments);
+  code_.line("const long {0} = {0}_span.least, {1} = {0}_span.most;", scan.least, scan.most);
+  return {{"long", scan.least}, {"long", scan.most}};
+}
+
+void ScanWriter::run(const Check& check) {
+  const std::string function = fmt::format("{}_check{}", name_, &check - model_.checks.data());
+  define(check.scan, function, "", check.inOrder);
+  code_.line("if ({}(lw_arg, lw_threads).most == 0) return 0;", function);
+}
+
+void ScanWriter::define(const Scan& scan, const std::string& function,
+                        const std::string& parameters, bool inOrder) {
   const bool isOneValue = scan.low == scan.high && bytesOf(narrowest(scan.low).type) < 8;
   const Type type = isOneValue ? narrowest(scan.low).type : Type::I64;
   const auto valueOf = [&](const Expr& e) { return isOneValue ? narrowest(e) : cast(type, e); };
@@ -81,22 +96,18 @@ std::vector<Local> ScanWriter::run(const Scan& scan) {
   body.line("const {} lw_largest = {}L, lw_smallest = ~lw_largest;", cName(type),
             (uint64_t{1} << bits) - 1);
   body.line("{} lw_low = lw_largest, lw_high = lw_smallest;", cName(type));
-  const size_t braces = openLoops(body, scan, text);
+  const size_t braces = openLoops(body, scan, text, inOrder);
   // Compilers vectorise a choice of values more readily than a conditional update.
   body.line("const int lw_counts = {};", scan.guard ? "!!" + text.operand(*scan.guard) : "1");
   body.line("const {} lw_a = lw_counts ? {} : lw_largest, lw_b = lw_counts ? {} : lw_smallest;",
             cName(type), text.operand(valueOf(scan.low)), text.operand(valueOf(scan.high)));
   body.line("lw_low = lw_a < lw_low ? lw_a : lw_low;");
   body.line("lw_high = lw_b > lw_high ? lw_b : lw_high;");
+  if (inOrder) body.line("if (lw_counts) return lw_span_of(lw_low, lw_high);");
   body.close(braces);
   body.line("return lw_span_of(lw_low, lw_high);");
   body.close();
   definitions_ += body.text();
-
-  code_.line("const lw_span {0}_span = {1}(lw_arg, lw_threads{2});", scan.least, function,
-             arguments);
-  code_.line("const long {0} = {0}_span.least, {1} = {0}_span.most;", scan.least, scan.most);
-  return {{"long", scan.least}, {"long", scan.most}};
 }
 
 ScalarText textOfArrays(const Model& model) {

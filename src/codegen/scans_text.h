@@ -16,11 +16,17 @@ class ScanWriter {
 
   /// Declares the scan's results. Those of the scans that it needs must be in scope.
   std::vector<Local> run(const Scan& scan);
+  /// Returns 0 from `code` if the check finds an error path.
+  void run(const Check& check);
 
   /// They go before the function that calls them.
   const std::string& definitions() const { return definitions_; }
 
  private:
+  /// Defines a function that returns the scan's lw_span.
+  void define(const Scan& scan, const std::string& function, const std::string& parameters,
+              bool inOrder);
+
   Code& code_;
   const Model& model_;
   std::string name_, definitions_;

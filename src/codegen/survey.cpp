@@ -10,6 +10,7 @@
 #include "analysis/parameters.h"
 #include "analysis/scans.h"
 #include "codegen/scans_text.h"
+#include "ir/uses.h"
 
 namespace lw {
 namespace {
@@ -35,7 +36,9 @@ class SurveyWriter {
           "return 0;",
           region_.cellSlot(c), region_.cells[c].bytes,
           region_.cells[c].written ? " | LW_WRITTEN" : "");
-    if (!model_.scans.empty()) code_.line("const int lw_threads = lw_result->threads;");
+    if (!model_.scans.empty() || !model_.checks.empty())
+      code_.line("const int lw_threads = lw_result->threads;");
+    for (const Check& check : model_.checks) scans_.run(check);
     writeArrays(false);
     code_.line("if (!lw_result->for_capture) return 1;");
     writeArrays(true);
@@ -81,6 +84,7 @@ class SurveyWriter {
   /// If it depends on data that the program is sure to read before it changes any.
   const Expr* lengthOfOutermostLoop(const Statement& statement) const {
     const Limit* limit = limitOf(statement, statement.iterators[0]);
+    if (hasErrorPath(region_.body)) return nullptr;
     const auto isArray = [&](const Expr& load) { return findArray(region_, load.name); };
     return limit && limit->outside.empty() && std::ranges::all_of(loadsOf(limit->value), isArray)
                ? &limit->value

@@ -68,6 +68,8 @@ std::vector<std::string> UserTerms::guards() const {
   std::vector<std::string> guards;
   addPreconditions(bound_.precondition, guards);
   addAssumptions(guards);
+  for (const Check& check : model_.checks)
+    guards.push_back(fmt::format("no iteration has {}", text(*check.scan.guard)));
   for (const Array& array : model_.region.arrays) addArrayGuards(array, guards);
   return guards;
 }

@@ -19,6 +19,16 @@ void addLoads(const Expr& expr, std::vector<std::string>& names) {
   if (isLoad(expr) && std::ranges::count(names, expr.name) == 0) names.push_back(expr.name);
 }
 
+/// To take the address of a member of `*p` is an error if `p` is null, as it may be for no
+/// elements.
+std::string baseOf(const Place& place) {
+  if (!place.rowTable.empty()) return place.rowTable;
+  const HoistedPointer* pointer = place.nullablePointer();
+  const std::string address = place.spelling.address();
+  if (!pointer || !place.isMember) return address;
+  return fmt::format("{} ? {} : 0", pointer->spelling.pointer(), address);
+}
+
 }  // namespace
 
 std::vector<std::string> BoundRegion::namesUnder(const std::string& path) const {
@@ -100,7 +110,7 @@ BoundRegion ObjectTable::bind(Block body) {
                       fmt::format("'{}' is a register variable that threads may share", place.path),
                       "drop the word `register`");
       bound.region.arrays.push_back(arrayOf(object, bound));
-      bases.push_back(place.rowTable.empty() ? place.spelling.address() : place.rowTable);
+      bases.push_back(baseOf(place));
     }
   }
   for (const auto& [a, b] : apart_) {

@@ -64,6 +64,24 @@ void checkEnclosingPragma(const LoggedToken& pragma, int loops, bool openmp) {
   }
 }
 
+void checkIsSharedBy(const LoggedToken& pragma, const std::string& variable, bool isLocal) {
+  bool isListed = false, isCopied = false, needsListing = false;
+  for (const auto& [name, arguments] : partsOf(pragma)) {
+    const bool isNamed = std::ranges::count(arguments, variable) > 0;
+    isListed |= isNamed && name == "shared";
+    isCopied |=
+        isNamed && (name.ends_with("private") || name.ends_with("reduction") || name == "linear");
+    needsListing |= name == "default" ? std::ranges::count(arguments, "shared") == 0
+                                      : isLocal && isOneOf(name, {"task", "taskloop"});
+  }
+  if (isCopied || (needsListing && !isListed))
+    throw Refusal(
+        pragma.line,
+        fmt::format("it reaches '{}' through a call, and this directive does not share it",
+                    variable),
+        fmt::format("list '{}' in a `shared` clause, or pass it as an argument", variable));
+}
+
 void checkInnerPragma(const LoggedToken& pragma, bool openmp) {
   if (isLoopHint(pragma) ||
       startsWithAny(pragma, {"GCC diagnostic", "clang diagnostic", "message"}))

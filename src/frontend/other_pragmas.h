@@ -24,6 +24,10 @@ void checkEarlierPragma(const LoggedToken& pragma, const BoundRegion& bound, boo
 /// For a pragma on a statement around a region, with `loops` loops from it down to the region.
 void checkEnclosingPragma(const LoggedToken& pragma, int loops, bool openmp);
 
+/// For an OpenMP directive around a region that reaches a variable through a call. The call site
+/// must name the variable, and inside the construct that may be an error, or mean a copy.
+void checkIsSharedBy(const LoggedToken& pragma, const std::string& variable, bool isLocal);
+
 /// For a pragma in a region that is not part of an OpenMpLoop.
 void checkInnerPragma(const LoggedToken& pragma, bool openmp);
 

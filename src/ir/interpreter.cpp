@@ -170,6 +170,8 @@ class Interpreter {
 
   void run(const If& branch) { run(holds(branch.condition) ? branch.then : branch.otherwise); }
 
+  static void run(const Fail& /*path*/) { throw std::runtime_error("an error path was taken"); }
+
   char* addressOf(const Expr& element) {
     const Storage& array = arrays_.at(element.name);
     char* base = array.rowPointers ? reinterpret_cast<char**>(array.base)[evaluate(element[0]).i]

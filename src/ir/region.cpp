@@ -20,6 +20,8 @@ void print(const Block& block, const std::string& indent, std::string& out) {
                          loop->counter.name, toString(loop->first), toString(loop->condition),
                          loop->step);
       print(loop->body, deeper, out);
+    } else if (std::holds_alternative<Fail>(stmt.node)) {
+      out += "fail\n";
     } else {
       const auto& branch = std::get<If>(stmt.node);
       out += fmt::format("if ({})\n", toString(branch.condition));

@@ -47,8 +47,12 @@ struct If {
   Block then, otherwise;
 };
 
+/// Stands for an error path: code that ends the program or throws. A call that would reach it must
+/// run as written.
+struct Fail {};
+
 struct Stmt {
-  std::variant<Declare, Assign, For, If> node;
+  std::variant<Declare, Assign, For, If, Fail> node;
   int line = 0;
 };
 

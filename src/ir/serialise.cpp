@@ -106,6 +106,7 @@ Json write(const Stmt& stmt) {
     return Json::array({"for", stmt.line, write(loop->counter), loop->declares, write(loop->first),
                         write(loop->condition), loop->step, write(loop->body),
                         write(loop->sharing)});
+  if (std::holds_alternative<Fail>(stmt.node)) return Json::array({"fail", stmt.line});
   const auto& branch = std::get<If>(stmt.node);
   return Json::array(
       {"if", stmt.line, write(branch.condition), write(branch.then), write(branch.otherwise)});
@@ -124,6 +125,7 @@ Stmt readStmt(const Json& json) {
     return {
         If{readExpr(json.at(2)), readList(json.at(3), readStmt), readList(json.at(4), readStmt)},
         line};
+  if (kind == "fail") return {Fail{}, line};
   throw InputError(fmt::format("unknown statement '{}'", kind));
 }
 

@@ -102,6 +102,17 @@ bool forks(const Block& block) {
   return found;
 }
 
+bool hasErrorPath(const Block& block) {
+  bool found = false;
+  forEach(block, [&](const Stmt& stmt) { found |= std::holds_alternative<Fail>(stmt.node); });
+  return found;
+}
+
+bool isCheck(const If& branch) {
+  return branch.otherwise.empty() && branch.then.size() == 1 &&
+         std::holds_alternative<Fail>(branch.then[0].node);
+}
+
 bool isOnlyReduced(const Block& block, const std::string& name, const std::string& symbol) {
   return std::ranges::all_of(block,
                              [&](const Stmt& stmt) { return isOnlyReduced(stmt, name, symbol); });

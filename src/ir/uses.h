@@ -18,6 +18,10 @@ bool storesTo(const Block& block, const std::string& name);
 /// Whether a loop in the block starts threads of its own.
 bool forks(const Block& block);
 
+bool hasErrorPath(const Block& block);
+/// Whether it is `if (condition) fail`.
+bool isCheck(const If& branch);
+
 /// Whether all that the block does with it is to combine terms into it with one of OpenMP's
 /// reduction operators.
 bool isOnlyReduced(const Block& block, const std::string& name, const std::string& symbol);

@@ -121,6 +121,7 @@ std::set<size_t> indexSlotsOf(const Model& model) {
       if (const Array* array = findArray(region, load.name))
         slots.insert(region.arraySlot(array - region.arrays.data()));
   };
+  for (const Check& check : model.checks) addArraysIn(*check.scan.guard);
   for (Scan scan : model.scans) forEachPart(scan, addArraysIn);
   for (const Statement& statement : model.statements)
     for (const Limit& limit : statement.limits) addArraysIn(limit.value);

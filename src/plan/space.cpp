@@ -35,8 +35,9 @@ bool losesThreads(const Draft& draft) {
 bool mayGain(const Draft& draft) {
   if (losesThreads(draft)) return false;
   if (anyLoop(draft.schedule(), Mapping::Vector)) return true;
-  return draft.model().sharedLoops.empty() &&
-         (draft.model().scans.empty() || anyLoop(draft.schedule(), Mapping::Parallel));
+  const Model& model = draft.model();
+  return model.sharedLoops.empty() && ((model.scans.empty() && model.checks.empty()) ||
+                                       anyLoop(draft.schedule(), Mapping::Parallel));
 }
 
 Point write(Draft draft, const NormalForm& form) {

@@ -422,3 +422,39 @@ def test_private_arrays_and_pointers(work: Workspace) -> None:
     work.tool("--adopt=openmp", "--pick=random:1", "gcc", *STRICT, "app.c", "-o", "app")
     assert work.run("./app").stdout == "302 9 1"
     assert optimised(work) == [("main", 5)]
+
+
+@pytest.mark.parametrize(
+    ("around", "own", "term", "taken"),
+    [
+        ("default(none) shared(a)", "", "scaled(i)", False),
+        ("default(none) shared(a, scale)", "", "scaled(i)", True),
+        ("firstprivate(k)", "", "shifted(i)", False),
+        ("", "firstprivate(k)", "shifted(i)", False),
+        ("", "", "shifted(i)", True),
+    ],
+)
+def test_a_callee_sees_the_original_of_what_a_construct_copies(work, around, own, term, taken):
+    change = "k *= 10;" if "firstprivate" in around else ""
+    work.write(
+        "app.cpp",
+        f"""
+        double scale = 2, a[9999];
+        static double scaled(int i) {{ return scale * i; }}
+        int main() {{
+          double k = 7;
+          auto shifted = [&](int i) {{ return k + i; }};
+        #pragma omp parallel {around}
+          {{
+            {change}
+        #pragma omp for {own}
+            for (int i = 0; i < 9999; i++) a[i] = {term};
+          }}
+          return a[7];
+        }}
+        """,
+    )
+    work.tool("--adopt=openmp", "--pick=random:1", "g++", "-O2", "-fopenmp", "app.cpp", "-o", "app")
+    work.run("./app", status=14)
+    (region,) = explained(work, "--adopt=openmp", "app.cpp")
+    assert ("does not share it" in region.get("reason", "")) != taken

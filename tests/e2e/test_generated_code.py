@@ -59,3 +59,34 @@ def test_prints_what_the_plain_build_prints(work, nest, pick):
     assert work.run("./a.out", env=env).stdout == work.run("./plain").stdout
     if pick != "best":
         assert work.profile("./a.out")[0]["optimised_calls"] == 1
+
+
+UNSET_AND_NULL = """
+#include <stdlib.h>
+struct point { double x, y; };
+__attribute__((noinline)) static void f(int n, double *a, struct point *p) {
+  int i, j;
+  double t;
+#pragma loopwright
+  for (i = 0; i < n; i++)
+    for (j = 0; j < n; j++) { t = p[j].y; a[i * n + j] = t * t; }
+}
+int main(int argc, char **argv) {
+  f(argc - 1, (double *)argv[argc], (struct point *)argv[argc]);
+  return 0;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "gcc -Wall -Wextra -Werror -flto",
+        "gcc -fsanitize=undefined -fno-sanitize-recover",
+        "g++ -x c++ -std=c++98 -pedantic-errors",
+    ],
+)
+def test_the_call_site_gives_no_new_complaint(work, flags):
+    work.write("app.c", UNSET_AND_NULL)
+    assert work.tool(*flags.split(), "-O2", "-fopenmp", "app.c", "-o", "app").stderr == ""
+    assert work.run("./app").stderr == ""

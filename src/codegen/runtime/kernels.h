@@ -24,12 +24,12 @@ LW_VECTORS(f64, double)
 // gcc's ISO modes turn FMA off. Clang fuses within an expression, and splits 64-byte vectors unless
 // it is told not to.
 #ifdef __clang__
-#define LW_LOOPS(...) static __attribute__((noinline, min_vector_width(512)))
+#define LW_LOOPS(options) static __attribute__((noinline, min_vector_width(512)))
 #define LW_NO_FMA _Pragma("STDC FP_CONTRACT OFF")
 #else
 // gcc 12 breaks dependences when it distributes some loops with conditions.
-#define LW_LOOPS(...) \
-  static __attribute__((noinline, optimize("no-tree-loop-distribution", __VA_ARGS__)))
+#define LW_LOOPS(options) \
+  static __attribute__((noinline, optimize("no-tree-loop-distribution", options)))
 #define LW_NO_FMA
 #endif
 

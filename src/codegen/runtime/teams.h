@@ -36,5 +36,5 @@ LW_INLINE void lw_leave_share(const lw_call* call) {
   if (call->tally && lw_thread_number() == 0) lw_leave(call);
 }
 
-#define LW_DROP(...)
+#define LW_DROP(header)
 #endif

@@ -63,7 +63,7 @@ bool onlySets(Stretch stretch, const std::set<std::string>& variables) {
   forEachStmt(stretch, [&](const Stmt& stmt) {
     if (const auto* assign = std::get_if<Assign>(&stmt.node))
       result &= assign->target.op == Op::Variable && variables.contains(assign->target.name);
-    result &= !std::holds_alternative<For>(stmt.node);
+    result &= !std::holds_alternative<For>(stmt.node) && !std::holds_alternative<Fail>(stmt.node);
   });
   return result;
 }

@@ -27,7 +27,9 @@ bool addNeeded(Block& block, const Names& alsoUnwanted, Names& needed) {
       return needed.contains(name) || !(Emitter::isIncidental(name) || alsoUnwanted.contains(name));
     };
     const auto* assign = std::get_if<Assign>(&stmt.node);
-    bool matters = assign ? isWanted(assign->target.name) : std::holds_alternative<For>(stmt.node);
+    bool matters =
+        assign ? isWanted(assign->target.name)
+               : std::holds_alternative<For>(stmt.node) || std::holds_alternative<Fail>(stmt.node);
     for (Block* inner : innerBlocks(stmt)) matters |= addNeeded(*inner, alsoUnwanted, needed);
     for (const Expr* expr : ownExprs(stmt)) matters |= anyOf(*expr, setsErrno);
     if (!matters) continue;

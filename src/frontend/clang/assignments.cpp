@@ -1,6 +1,7 @@
 // Loads, stores, and the expressions that are evaluated for their side effects.
 
 #include "frontend/body/fold.h"
+#include "frontend/clang/error_paths.h"
 #include "frontend/clang/lowering.h"
 
 namespace lw {
@@ -18,6 +19,7 @@ Expr updated(const Expr& old, clang::QualType type, Op op, Type common, Expr rig
 }  // namespace
 
 void Lowering::discard(const clang::Expr* expr) {
+  if (isErrorPath(expr, syntax_.ast)) return emitter_.add(Fail{});
   expr = bare(expr);
   if (!expr->HasSideEffects(syntax_.ast)) return;
   noteLine(expr);
@@ -143,7 +145,8 @@ void Lowering::write(const Target& target, clang::QualType type, const Expr& val
       throw refusal("it stores to a variable of an enumeration", "use an int in the nest");
     if (named && !isReadAfter_.contains(named))
       isReadAfter_[named] = uses_.isReadAfter(named, region_.back());
-    objects_.noteStore(object, {.isRead = !named || isReadAfter_[named], .isShared = inParallel_});
+    objects_.noteStore(object,
+                       {.isRead = !named || isReadAfter_[named], .isShared = around_.inParallel});
     emitter_.add(Assign{object, cast(object.type, value)});
   });
 }

@@ -10,6 +10,7 @@
 #include "frontend/body/locals.h"
 #include "frontend/body/simplify.h"
 #include "frontend/clang/private_variables.h"
+#include "frontend/clang/statements.h"
 #include "frontend/clang/syntax.h"
 #include "frontend/clang/variable_uses.h"
 
@@ -34,12 +35,12 @@ class Lowering {
  public:
   using Statements = llvm::ArrayRef<const clang::Stmt*>;
 
-  Lowering(Statements region, const Syntax& syntax, const VariableUses& uses, bool inParallel,
-           const PrivateVariables& privates, const Lessons& lessons)
+  Lowering(Statements region, const Syntax& syntax, const VariableUses& uses,
+           const Surroundings& around, const PrivateVariables& privates, const Lessons& lessons)
       : region_(region),
         syntax_(syntax),
         uses_(uses),
-        inParallel_(inParallel),
+        around_(around),
         privates_(privates),
         lessons_(lessons) {}
 
@@ -81,6 +82,7 @@ class Lowering {
 
   // statements.cpp
   void statement(const clang::Stmt* stmt);
+  void sequence(Statements statements);
   void declare(const clang::Decl* declaration);
   /// Has the name stand for a new local, with no value yet.
   Place bindLocal(const clang::VarDecl* variable);
@@ -213,7 +215,7 @@ class Lowering {
   Statements region_;
   const Syntax& syntax_;
   const VariableUses& uses_;
-  bool inParallel_;
+  const Surroundings& around_;
   const PrivateVariables& privates_;
   const Lessons& lessons_;
   TokenRange tokens_{syntax_.tokensOf(region_.front()).begin, syntax_.tokensOf(region_.back()).end};

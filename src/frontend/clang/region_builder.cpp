@@ -103,14 +103,14 @@ void RegionBuilder::checkFunction() const {
                   "make the function `static inline`");
 }
 
-/// Returns whether any of them is OpenMP's.
-bool RegionBuilder::checkEnclosingPragmas(size_t firstToken) const {
-  bool inParallel = false;
+/// Returns those that are OpenMP's.
+Pragmas RegionBuilder::checkEnclosingPragmas(size_t firstToken) const {
+  Pragmas directives;
   int loops = 0;
   const auto check = [&](const Pragmas& pragmas) {
     for (const LoggedToken* pragma : pragmas) {
       checkEnclosingPragma(*pragma, loops, dialect_.openmp);
-      inParallel |= dialect_.openmp && isOpenMp(*pragma);
+      if (dialect_.openmp && isOpenMp(*pragma)) directives.push_back(pragma);
     }
   };
   check(syntax_.log.pragmasIn(syntax_.log.pragmasBefore(firstToken)));
@@ -118,19 +118,23 @@ bool RegionBuilder::checkEnclosingPragmas(size_t firstToken) const {
     loops += isLoop(ancestor);
     check(syntax_.pragmasOn(ancestor));
   }
-  return inParallel;
+  return directives;
 }
 
 void RegionBuilder::lower(const Statements& statements, TokenRange tokens, MarkedRegion& region) {
   const TokenLog& log = syntax_.log;
-  const bool inParallel = checkEnclosingPragmas(tokens.begin);
+  Surroundings around{checkEnclosingPragmas(tokens.begin)};
+  around.inParallel = !around.directives.empty();
   const OpenMpLoops loops =
       dialect_.openmp ? findOpenMpLoops(syntax_, statements, dialect_.simdOnly) : OpenMpLoops{};
   for (const LoggedToken* pragma : log.pragmasIn(tokens))
     if (!llvm::is_contained(loops.pragmas, pragma)) checkInnerPragma(*pragma, dialect_.openmp);
+  // The directive of a team's loop comes to stand around the call site.
+  if (!loops.directives.empty() && loops.directives[0].kind == OpenMpLoop::Kind::Team)
+    around.directives.push_back(loops.pragmas[0]);
 
   if (!around_.uses) around_.uses.emplace(syntax_, *around_.function);
-  region.bound = lowerStatements(statements, syntax_, *around_.uses, inParallel, loops.privates);
+  region.bound = lowerStatements(statements, syntax_, *around_.uses, around, loops.privates);
   for (const LoggedToken* pragma : log.pragmasIn({0, tokens.begin}))
     checkEarlierPragma(*pragma, region.bound, dialect_.openmp);
   applyDirectives(loops.directives, region.bound);

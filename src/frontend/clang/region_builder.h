@@ -39,7 +39,7 @@ class RegionBuilder {
 
  private:
   void checkFunction() const;
-  bool checkEnclosingPragmas(size_t firstToken) const;
+  Pragmas checkEnclosingPragmas(size_t firstToken) const;
   void lower(const Statements& statements, TokenRange tokens, MarkedRegion& region);
   void takeClauses(const Statements& statements, const OpenMpLoops& loops, MarkedRegion& region);
   void checkSpelling(const MarkedRegion& region, TokenRange tokens,

@@ -3,7 +3,9 @@
 #include <clang/AST/StmtCXX.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "frontend/body/checks.h"
 #include "frontend/body/tidy.h"
+#include "frontend/clang/error_paths.h"
 #include "frontend/clang/lowering.h"
 
 namespace lw {
@@ -80,11 +82,11 @@ std::vector<Entry> entriesOf(const clang::Stmt* body, std::vector<const clang::S
 }  // namespace
 
 BoundRegion lowerStatements(const std::vector<const clang::Stmt*>& statements, const Syntax& syntax,
-                            const VariableUses& uses, bool inParallel,
+                            const VariableUses& uses, const Surroundings& around,
                             const PrivateVariables& privates) {
   for (Lessons lessons;;) {
     try {
-      return Lowering(statements, syntax, uses, inParallel, privates, lessons).run();
+      return Lowering(statements, syntax, uses, around, privates, lessons).run();
     } catch (const Locals::PointerMoves& lesson) {
       lessons.movingPointers.insert(lesson.pointer);
     } catch (const PointerChanges& lesson) {
@@ -103,7 +105,9 @@ BoundRegion Lowering::run() && {
   }
   for (const clang::Stmt* stmt : region_) statement(stmt);
   for (const clang::VarDecl* pointer : lessons_.changedPointers) storeBack(pointer);
-  BoundRegion bound = objects_.bind(std::move(emitter_).finish());
+  Block body = std::move(emitter_).finish();
+  separateChecks(body);
+  BoundRegion bound = objects_.bind(std::move(body));
   bound.region.signedWraps = syntax_.ast.getLangOpts().isSignedOverflowDefined();
   tidy(bound);
   return bound;
@@ -112,7 +116,7 @@ BoundRegion Lowering::run() && {
 /// The call site converts a written scalar to its variable's type, so an address will do.
 void Lowering::storeBack(const clang::VarDecl* pointer) {
   if (!uses_.isReadAfter(pointer, region_.back())) return;
-  if (inParallel_)
+  if (around_.inParallel)
     throw refusal(
         "it changes the pointer " + inQuotes(pointer->getName()) + ", which threads may share",
         "work on a local copy of the pointer, or index it with the counter");
@@ -127,7 +131,7 @@ void Lowering::statement(const clang::Stmt* stmt) {
   stmt = syntax_.unwrap(stmt);
   noteLine(stmt);
   if (const auto* group = dyn_cast<clang::CompoundStmt>(stmt)) {
-    for (const clang::Stmt* child : group->body()) statement(child);
+    sequence({group->body_begin(), group->body_end()});
   } else if (const auto* attributed = dyn_cast<clang::AttributedStmt>(stmt)) {
     statement(attributed->getSubStmt());
   } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(stmt)) {
@@ -172,6 +176,13 @@ void Lowering::statement(const clang::Stmt* stmt) {
     throw refusal(reasonAgainst(stmt),
                   "use `if`, `break` and `continue` for it, or mark a loop that does not hold it");
   }
+}
+
+void Lowering::sequence(Statements statements) {
+  const std::optional<size_t> errorPath = findErrorPath(statements, syntax_.ast);
+  for (const clang::Stmt* stmt : statements.take_front(errorPath.value_or(statements.size())))
+    statement(stmt);
+  if (errorPath) emitter_.add(Fail{});
 }
 
 void Lowering::jump(const std::optional<Emitter::Label>& label, const char* word) {
@@ -257,9 +268,9 @@ void Lowering::switchStatement(const clang::SwitchStmt* choice) {
     if (index == entries.size()) return;
     const Entry& entry = entries[index];
     const auto run = [&] {
-      for (size_t i = entry.first; i < statements.size() && !isa<clang::BreakStmt>(statements[i]);
-           ++i)
-        statement(statements[i]);
+      sequence(Statements(statements).drop_front(entry.first).take_until([](const auto* stmt) {
+        return isa<clang::BreakStmt>(stmt);
+      }));
     };
     if (entry.isDefault) return run();
     std::vector<Expr> tests(entry.cases.size());

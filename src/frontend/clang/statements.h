@@ -6,14 +6,20 @@
 #include "frontend/clang/syntax.h"
 #include "frontend/clang/variable_uses.h"
 #include "frontend/marked_source.h"
+#include "frontend/openmp.h"
 
 namespace lw {
 
+/// The OpenMP directives whose constructs hold a region's call site.
+struct Surroundings {
+  Pragmas directives;
+  bool inParallel = false;  ///< Whether other threads may share the function's variables.
+};
+
 /// Lowers consecutive statements of a function, and leaves the region's position, hints and
-/// options unset. `inParallel` says that other threads may share the function's variables. Throws
-/// Refusal.
+/// options unset. Throws Refusal.
 BoundRegion lowerStatements(const std::vector<const clang::Stmt*>& statements, const Syntax& syntax,
-                            const VariableUses& uses, bool inParallel,
+                            const VariableUses& uses, const Surroundings& around,
                             const PrivateVariables& privates);
 
 }  // namespace lw

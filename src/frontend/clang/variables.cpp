@@ -4,6 +4,7 @@
 #include <clang/AST/DeclTemplate.h>
 
 #include "frontend/clang/lowering.h"
+#include "frontend/other_pragmas.h"
 
 namespace lw {
 namespace {
@@ -97,7 +98,10 @@ Target Lowering::variable(const clang::DeclRefExpr* name) {
 /// For a variable that the region's own text need not be able to name.
 Target Lowering::variableFromAfar(const clang::VarDecl* variable) {
   const std::optional<std::string> spelling = spellingFromAfar(variable);
-  return {{spelling ? outerVariable(variable, *spelling) : constantCopy(variable)}};
+  if (!spelling) return {{constantCopy(variable)}};
+  for (const LoggedToken* directive : around_.directives)
+    checkIsSharedBy(*directive, variable->getNameAsString(), false);
+  return {{outerVariable(variable, *spelling)}};
 }
 
 std::optional<std::string> Lowering::spellingFromAfar(const clang::VarDecl* variable) const {
@@ -197,8 +201,14 @@ Target Lowering::capturedOutside(const clang::LambdaCapture& capture) {
     const bool isSame = isOwn(variable) && !variable->isInitCapture() &&
                         (capture.getCaptureKind() == clang::LCK_ByRef ||
                          (variable->getType()->isScalarType() && !uses_.mayChange(variable)));
-    if (isSame && uses_.countDeclarations(variable->getNameAsString()) == 1)
+    if (isSame && uses_.countDeclarations(variable->getNameAsString()) == 1) {
+      // A lambda that is made inside a construct captures the construct's copies.
+      const size_t made = syntax_.findToken(holder->getLocation()).value_or(0);
+      for (const LoggedToken* directive : around_.directives)
+        if (directive > &syntax_.log[made])
+          checkIsSharedBy(*directive, variable->getNameAsString(), true);
       return {{outerVariable(variable, variable->getNameAsString())}};
+    }
   }
   throw refusal("what the lambda has captured cannot be named where the loop stands",
                 "pass the values to the lambda as arguments");
