@@ -40,6 +40,18 @@ Expr iteratorAtExit(const std::string& iterator, const std::vector<Affine>& star
   return chain(Op::Max, candidates);
 }
 
+/// `i < a && i < b` as `i < min(a, b)`, if working out `b` does no harm.
+Expr withOneBound(const Expr& test, const Expr& counter) {
+  if (test.op != Op::And) return test;
+  const Expr first = withOneBound(test[0], counter), second = withOneBound(test[1], counter);
+  if (first.op < Op::Less || first.op > Op::GreaterEqual || second.op != first.op ||
+      first[0] != second[0] || !mentions(first[0], counter.name) || hasLoad(second) ||
+      mayTrap(second))
+    return test;
+  const Expr &a = first[1], &b = second[1];
+  return make(first.op, {first[0], make(Op::Select, {make(first.op, {a, b}), a, b})});
+}
+
 }  // namespace
 
 std::optional<LoopReading> readLoop(Model& model, const Scope& outside, const For& loop, int id) {
@@ -79,7 +91,7 @@ std::optional<LoopReading> readLoop(Model& model, const Scope& outside, const Fo
 }
 
 std::optional<LoopCount> countIterations(const For& loop, bool signedWraps) {
-  const Expr& test = loop.condition;
+  const Expr test = withOneBound(loop.condition, loop.counter);
   if (test.op < Op::Less || test.op > Op::GreaterEqual || isFloat(test[0].type))
     return std::nullopt;
   const size_t side = mentions(test[0], loop.counter.name) ? 0 : 1;

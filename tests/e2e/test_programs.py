@@ -143,6 +143,8 @@ def test_prints_what_the_plain_build_prints(
     wanted = plain_output(work, program, build.toolchain)
     # The flag is for the code outside the regions, such as the checksums.
     flags = build.flags.split() + (["-ffp-contract=off"] if build.strict else [])
+    if build.strict and program.path.parent.name == "apps":
+        flags.append("-fno-math-errno")  # Or else their calls of `exp` leave them as written.
     command = program.command(build.toolchain, flags)
     work.tool(*build.options, *program.options, *command)
 

@@ -36,7 +36,7 @@ class Lowering {
   using Statements = llvm::ArrayRef<const clang::Stmt*>;
 
   Lowering(Statements region, const Syntax& syntax, const VariableUses& uses,
-           const Surroundings& around, const PrivateVariables& privates, const Lessons& lessons)
+           const EnclosingOpenMp& around, const PrivateVariables& privates, const Lessons& lessons)
       : region_(region),
         syntax_(syntax),
         uses_(uses),
@@ -215,7 +215,7 @@ class Lowering {
   Statements region_;
   const Syntax& syntax_;
   const VariableUses& uses_;
-  const Surroundings& around_;
+  const EnclosingOpenMp& around_;
   const PrivateVariables& privates_;
   const Lessons& lessons_;
   TokenRange tokens_{syntax_.tokensOf(region_.front()).begin, syntax_.tokensOf(region_.back()).end};

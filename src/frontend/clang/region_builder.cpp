@@ -123,7 +123,7 @@ Pragmas RegionBuilder::checkEnclosingPragmas(size_t firstToken) const {
 
 void RegionBuilder::lower(const Statements& statements, TokenRange tokens, MarkedRegion& region) {
   const TokenLog& log = syntax_.log;
-  Surroundings around{checkEnclosingPragmas(tokens.begin)};
+  EnclosingOpenMp around{checkEnclosingPragmas(tokens.begin)};
   around.inParallel = !around.directives.empty();
   const OpenMpLoops loops =
       dialect_.openmp ? findOpenMpLoops(syntax_, statements, dialect_.simdOnly) : OpenMpLoops{};

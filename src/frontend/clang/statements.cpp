@@ -82,7 +82,7 @@ std::vector<Entry> entriesOf(const clang::Stmt* body, std::vector<const clang::S
 }  // namespace
 
 BoundRegion lowerStatements(const std::vector<const clang::Stmt*>& statements, const Syntax& syntax,
-                            const VariableUses& uses, const Surroundings& around,
+                            const VariableUses& uses, const EnclosingOpenMp& around,
                             const PrivateVariables& privates) {
   for (Lessons lessons;;) {
     try {

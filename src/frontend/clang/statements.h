@@ -11,7 +11,7 @@
 namespace lw {
 
 /// The OpenMP directives whose constructs hold a region's call site.
-struct Surroundings {
+struct EnclosingOpenMp {
   Pragmas directives;
   bool inParallel = false;  ///< Whether other threads may share the function's variables.
 };
@@ -19,7 +19,7 @@ struct Surroundings {
 /// Lowers consecutive statements of a function, and leaves the region's position, hints and
 /// options unset. Throws Refusal.
 BoundRegion lowerStatements(const std::vector<const clang::Stmt*>& statements, const Syntax& syntax,
-                            const VariableUses& uses, const Surroundings& around,
+                            const VariableUses& uses, const EnclosingOpenMp& around,
                             const PrivateVariables& privates);
 
 }  // namespace lw
