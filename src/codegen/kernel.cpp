@@ -5,6 +5,7 @@
 
 #include "codegen/functions.h"
 #include "codegen/scans_text.h"
+#include "schedule/settle.h"
 
 namespace lw {
 namespace {
@@ -78,6 +79,7 @@ std::string kernelPrelude() { return std::string(kPrelude); }
 
 std::string printKernel(const Schedule& schedule, const Target& target, const std::string& name,
                         bool thresholds) {
+  if (!isSettled(schedule)) return printKernel(settled(schedule), target, name, thresholds);
   const Model& model = *schedule.model;
   const Program program = lower(schedule);
   Code entry;

@@ -88,7 +88,7 @@ struct Program {
   std::vector<const Scan*> scans;  ///< The model's, whose results size some storage.
 };
 
-/// The schedule must be legal.
+/// The schedule must be legal and settled.
 Program lower(const Schedule& schedule);
 
 /// Those at or below an item, in order.

@@ -8,6 +8,7 @@
 #include "analysis/subscripts.h"
 #include "plan/band.h"
 #include "schedule/crossing.h"
+#include "schedule/step_site.h"
 
 namespace lw {
 namespace {
@@ -137,10 +138,16 @@ class Obstacles {
   Obstacles(const Schedule& form, const UserTerms& terms)
       : form_(form), model_(*form.model), terms_(terms), crossings_(crossingsOf(form)) {}
 
-  /// `path` leads to an innermost loop of any schedule of the model.
-  std::vector<Obstacle> toWhatLacks(const Path& path, bool mayThread) const {
-    const std::vector<size_t> statements = statementsIn(*path.back());
+  /// `path` leads to an innermost loop of a schedule that a script has made of the form.
+  std::vector<Obstacle> toWhatLacks(const Model& scheduled, const Path& path,
+                                    bool mayThread) const {
+    std::vector<size_t> statements;
+    for (const size_t s : statementsIn(*path.back()))
+      if (const size_t own = statementNamed(model_, scheduled.statements[s].name);
+          !model_.statements[own].iterators.empty())
+        statements.push_back(own);
     std::vector<Obstacle> obstacles;
+    if (statements.empty()) return obstacles;
     if (mayThread && std::ranges::none_of(path, &Node::isThreaded))
       obstacles.push_back(toThreads(statements[0]));
     if (isVector(path.back())) return obstacles;
@@ -274,7 +281,7 @@ std::vector<NestVerdict> verdictsOn(const Schedule& schedule, const Schedule& no
     const std::vector<size_t> statements = statementsIn(*path.back());
     NestVerdict verdict{.done = Achievements(schedule, path, terms).list(toolchain.target)};
     verdict.obstacles = obstacles.toWhatLacks(
-        path, toolchain.openmp && schedule.model->region.hints.maxThreads != 1);
+        *schedule.model, path, toolchain.openmp && schedule.model->region.hints.maxThreads != 1);
 
     // Neighbours that fare alike are told of together.
     if (verdicts.empty() || verdicts.back().done != verdict.done ||

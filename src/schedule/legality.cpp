@@ -11,6 +11,8 @@
 #include "ir/certain.h"
 #include "schedule/crossing.h"
 #include "schedule/limits.h"
+#include "schedule/script.h"
+#include "schedule/settle.h"
 #include "schedule/storage.h"
 
 namespace lw {
@@ -51,10 +53,12 @@ class Checker {
   }
 
   void breaks(const Crossing& crossing) {
-    fault("it breaks a dependence: {}", describe(model_, *crossing.dependence));
+    const Model& named = schedule_.original ? *schedule_.original : model_;
+    const size_t number = crossing.dependence - model_.dependences.data();
+    fault("it breaks a dependence: {}", describe(named, named.dependences[number]));
   }
 
-  // No primitive changes the order of statements, so their numbers give their order in a body.
+  // Once settled, the statements are numbered in the order of the tree.
   void checkOrder(const Crossing& crossing) {
     const Dependence& dependence = *crossing.dependence;
     if (dependence.reorderable) return;
@@ -240,6 +244,14 @@ class Checker {
 
 }  // namespace
 
-std::vector<std::string> faultsOf(const Schedule& schedule) { return Checker(schedule).run(); }
+std::vector<std::string> faultsOf(const Schedule& schedule) {
+  if (isSettled(schedule)) return Checker(schedule).run();
+  try {
+    const Schedule plain = settled(schedule);
+    return Checker(plain).run();
+  } catch (const ScriptError& error) {
+    return {error.what()};
+  }
+}
 
 }  // namespace lw

@@ -76,11 +76,25 @@ Path loopsAround(const Schedule& schedule, size_t statement) {
   return path;
 }
 
+std::vector<Node*> loopsToChange(Schedule& schedule, size_t statement) {
+  std::vector<Node*> loops;
+  for (const Node* loop : loopsAround(schedule, statement))
+    loops.push_back(const_cast<Node*>(loop));
+  return loops;
+}
+
 std::vector<size_t> statementsIn(const Node& node) {
   if (!node.isLoop()) return {*node.statement};
   std::vector<size_t> statements;
   for (const Node& child : node.children)
     std::ranges::copy(statementsIn(child), std::back_inserter(statements));
+  return statements;
+}
+
+std::vector<size_t> statementsIn(const Schedule& schedule) {
+  std::vector<size_t> statements;
+  for (const Node& root : schedule.roots)
+    std::ranges::copy(statementsIn(root), std::back_inserter(statements));
   return statements;
 }
 

@@ -27,7 +27,7 @@ struct Node {
   std::vector<Node> children;
 
   std::string name;               ///< Differs from that of every loop around it.
-  std::map<size_t, Affine> rows;  ///< By statement, over its iterators.
+  std::map<size_t, Affine> rows;  ///< By statement: over its iterators, parameters and quotients.
   int64_t tile = 1;
 
   Mapping mapping = Mapping::Sequential;
@@ -37,7 +37,7 @@ struct Node {
   std::vector<Pack> packs;
   std::vector<std::string> accumulators;  ///< Buffers kept in registers across this loop.
 
-  /// The iterator that the loop runs along. Each primitive leaves a row as just one of them.
+  /// The iterator that the loop runs along, in a schedule that is settled (schedule/settle.h).
   const std::string& iteratorOf(size_t s) const { return rows.at(s).terms.begin()->first; }
   bool isLoop() const { return !statement; }
   bool isThreaded() const { return mapping == Mapping::Parallel || collapsed; }
@@ -45,11 +45,22 @@ struct Node {
   bool isPoint() const { return mapping == Mapping::Vector || mapping == Mapping::Unrolled; }
 };
 
+/// floor(dividend / divisor)
+struct Quotient {
+  Affine dividend;
+  int64_t divisor = 1;
+};
+/// By the names that stand for them in rows; see schedule/quotients.h.
+using Quotients = std::map<std::string, Quotient>;
+
 /// An order of execution for a model's statement instances.
 struct Schedule {
   std::shared_ptr<const Model> model;
   std::vector<Node> roots;
   std::set<std::string> expanded;  ///< Temporaries that may take more than a register.
+  Quotients quotients;
+  /// The model that `model` was made from by settling, if it was. They list the same dependences.
+  std::shared_ptr<const Model> original;
 };
 
 using Path = std::vector<const Node*>;
@@ -59,8 +70,11 @@ Schedule sourceOrder(std::shared_ptr<const Model> model);
 
 /// The loops around a statement, outermost first.
 Path loopsAround(const Schedule& schedule, size_t statement);
+std::vector<Node*> loopsToChange(Schedule& schedule, size_t statement);
 /// The statements at or below a node, in order.
 std::vector<size_t> statementsIn(const Node& node);
+/// All the statements, in the order of the tree.
+std::vector<size_t> statementsIn(const Schedule& schedule);
 /// The innermost loop before `path[depth]` that cuts the same row into tiles, if any.
 const Node* tileAround(const Path& path, size_t depth);
 /// The most iterations that `path[depth]` can have, if a tile bounds them.

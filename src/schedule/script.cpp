@@ -3,6 +3,11 @@
 #include <sstream>
 
 namespace lw {
+namespace {
+
+bool isOpenList(const std::string& word) { return word.starts_with('{') && !word.ends_with('}'); }
+
+}  // namespace
 
 Script parseScript(std::string_view text) {
   Script script;
@@ -11,7 +16,12 @@ Script parseScript(std::string_view text) {
     std::istringstream words(line.substr(0, line.find('#')));
     Step step;
     if (!(words >> step.primitive)) continue;
-    for (std::string word; words >> word;) step.arguments.push_back(word);
+    for (std::string word; words >> word;) {
+      if (!step.arguments.empty() && isOpenList(step.arguments.back()))
+        step.arguments.back() += word;
+      else
+        step.arguments.push_back(word);
+    }
     script.push_back(std::move(step));
   }
   return script;

@@ -267,9 +267,10 @@ TEST(IrregularNests, MatchTheInterpreter) {
       continue;
     }
     if (space.form.schedule.roots.empty()) continue;
-    const Point point = seed % 4 == 0   ? space.resolve({})
-                        : seed % 2 == 0 ? space.random(seed)
-                                        : inventor.randomScript(space.form.schedule);
+    const Point point = seed % 4 == 0 ? space.resolve({})
+                        : seed % 2 == 0
+                            ? space.random(seed)
+                            : inventor.randomScript(space.form.schedule, seed % 4 == 1 ? 8 : 0);
     SCOPED_TRACE(toString(point.script) + toString(point.schedule));
     passed += callsMatched(point.schedule, space.conditions.target, seed);
   }

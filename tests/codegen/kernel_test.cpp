@@ -95,8 +95,8 @@ void expectSameAsInterpreter(const Region& region, const std::string& code, int 
 
 /// Unsigned sums are exact in any order, so they test regrouping; floats test that there is none.
 template <class T>
-void tryNests(const std::string& type, FpMode fp, int firstSeed) {
-  int first = 0, count = 40, transformed = 0;
+void tryNests(const std::string& type, FpMode fp, int firstSeed, bool isAffine = false) {
+  int first = 0, count = isAffine ? 20 : 40, transformed = 0;
   if (const char* seeds = std::getenv("LOOPWRIGHT_TEST_SEEDS")) {
     ASSERT_EQ(std::sscanf(seeds, "%d:%d", &first, &count), 2);
   }
@@ -113,7 +113,8 @@ void tryNests(const std::string& type, FpMode fp, int firstSeed) {
       continue;
     }
     if (space.form.schedule.roots.empty()) continue;
-    const Point point = seed % 8 == 0   ? space.resolve({})
+    const Point point = isAffine        ? inventor.randomScript(space.form.schedule, 4 + seed % 12)
+                        : seed % 8 == 0 ? space.resolve({})
                         : seed % 2 == 0 ? space.random(seed)
                                         : inventor.randomScript(space.form.schedule);
     SCOPED_TRACE(fmt::format("seed {}\n{}{}{}", seed, source, toString(point.script),
@@ -128,6 +129,8 @@ void tryNests(const std::string& type, FpMode fp, int firstSeed) {
 TEST(RandomNests, Unsigned) { tryNests<unsigned>("unsigned", FpMode::Reorder, 0); }
 TEST(RandomNests, StrictDouble) { tryNests<double>("double", FpMode::Strict, 1'000'000); }
 TEST(RandomNests, StrictFloat) { tryNests<float>("float", FpMode::Strict, 2'000'000); }
+TEST(AffineScripts, Unsigned) { tryNests<unsigned>("unsigned", FpMode::Reorder, 3'000'000, true); }
+TEST(AffineScripts, StrictDouble) { tryNests<double>("double", FpMode::Strict, 4'000'000, true); }
 
 }  // namespace
 }  // namespace lw

@@ -67,17 +67,55 @@ class Inventor {
                           {{"accumulate", {name, statement.target.name, "at", a}}}});
   }
 
-  Point randomScript(const Schedule& start) {
+  /// The same, of the primitives that a polyhedral scheduler's result is made of.
+  Script affineSteps(const Schedule& schedule) {
+    const size_t s = below(schedule.model->statements.size());
+    const Statement& statement = schedule.model->statements[s];
+    const Path path = loopsAround(schedule, s);
+    const std::string &name = statement.name, other = oneOf(schedule.model->statements).name;
+    if (path.empty() || statement.iterators.empty()) return {{"embed", {name}}};
+    const auto some =
+        oneOf<std::string>({name, name, "{" + name + "}", "{" + name + "," + other + "}"});
+    const std::string a = oneOf(path)->name, b = oneOf(path)->name;
+    const std::string &first = path[0]->name, &last = path.back()->name;
+    const auto factor = oneOf<std::string>({"1", "1", "2", "-1"});
+    return oneOf<Script>({{{"skew", {some, a, b, factor}}},
+                          {{"skew", {name, last, first, factor}}},
+                          {{"shift", {some, a, oneOf<std::string>({"1", "-3", "n", "2-m"})}}},
+                          {{"reverse", {some, a}}},
+                          {{"grain", {some, a, oneOf<std::string>({"2", "3"})}}},
+                          {{"densify", {some, a, "2"}}},
+                          {{"reshape", {some, a, oneOf(statement.iterators), factor}}},
+                          {{"interchange", {some, a, b}}},
+                          {{"reorder", {name, other}}},
+                          {{"split", {name, a}}},
+                          {{"fuse", {name, a}}},
+                          {{"fuse", {name, first, b}}},
+                          {{"embed", {some}}},
+                          {{"embed", {name}}, {"fuse", {name, std::to_string(path.size() + 1)}}},
+                          {{"unembed", {some}}},
+                          {{"stripmine", {some, a, "3"}}},
+                          {{"tile", {name, last, "4", "at", first}}},
+                          {{"linearize", {some, a}}},
+                          {{"tile", {name, first, "4"}},
+                           {"tile", {name, last, "8", "at", first}},
+                           {"skew", {name, "1", "2"}},
+                           {"parallel", {name, "2"}}}});
+  }
+
+  /// The first `affineTries` are of affineSteps(), and a few of the others.
+  Point randomScript(const Schedule& start, int affineTries = 0) {
     Point point{{}, start};
-    for (int tries = 0; tries < 40; ++tries) {
-      const Script steps = this->steps(point.schedule);
+    for (int tries = 0; tries < 40 + affineTries; ++tries) {
+      const bool isAffine = tries < affineTries || (affineTries > 0 && below(8) == 0);
+      const Script steps = isAffine ? affineSteps(point.schedule) : this->steps(point.schedule);
       Schedule trial = point.schedule;
       try {
         for (const Step& step : steps) applyStep(trial, step);
       } catch (const ScriptError&) {
         continue;
       }
-      if (!faultsOf(trial).empty() || toString(trial).size() > toString(start).size() + 300)
+      if (toString(trial).size() > toString(start).size() + 300 || !faultsOf(trial).empty())
         continue;
       point.schedule = std::move(trial);
       point.script.insert(point.script.end(), steps.begin(), steps.end());

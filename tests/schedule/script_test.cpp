@@ -136,6 +136,64 @@ TEST(Legality, ATemporaryIsSplitOnlyOnceExpanded) {
   EXPECT_THAT(outcomeOf(loops, "expand u\ndistribute S1 i"), HasSubstr("for i\n  S1"));
 }
 
+const std::string kSweeps = R"(
+  for (int k = 0; k < m; k++) {
+    for (int i = 1; i < n; i++) y[i] = x[i - 1] + x[i + 1];
+    for (int i = 1; i < n; i++) x[i] = y[i];
+  })";
+
+TEST(AffineSteps, SkewedAndShiftedLoopsCanBeTiledAndVectorised) {
+  EXPECT_EQ(outcomeOf(kSweeps, R"(
+    shift S1 i 1
+    fuse S0 i
+    skew S0 i k 2
+    tile S0 k 16
+    tile S0 i 64 at k
+    skew S0 k/16 i/64
+    parallel S0 i/64
+    tile S0 i 8
+    vectorize S0 i)"),
+            R"(for k/16
+  for i/64, parallel
+    for k
+      for i/8
+        for i, vector
+          S0: y[i - 2 * k] = x[i - 2 * k - 1] + x[i - 2 * k + 1]
+          S1: x[i - 2 * k - 1] = y[i - 2 * k - 1]
+)");
+}
+
+TEST(AffineSteps, AFaultIsToldInTheFormsOwnSubscripts) {
+  EXPECT_EQ(outcomeOf(kSweeps, "shift S1 i -1\nfuse S0 i\nskew S0 i k 2"),
+            "step 2, 'fuse S0 i': it breaks a dependence: S1 reads y[i] after S0 writes y[i]");
+  EXPECT_THAT(outcomeOf(kWavefront, "reverse S0 i"), HasSubstr("breaks a dependence"));
+  EXPECT_THAT(outcomeOf(kSweeps, "reorder S1 S0"), HasSubstr("breaks a dependence"));
+}
+
+TEST(AffineSteps, AListConfinesAStepToItsStatements) {
+  const std::string loops = "for (int i = 0; i < n; i++) { x[i] = 0; y[i] = 1; t[i] = 2; }";
+  EXPECT_EQ(outcomeOf(loops, "reverse {S0, S2} i\nshift {S2} 1 n - 1\nreorder S2 S0"),
+            "for i\n  S2: t[n - i - 1] = 2\n  S1: y[i] = 1\n  S0: x[-i] = 0\n");
+}
+
+TEST(AffineSteps, EachHasAnInverse) {
+  for (const char* script :
+       {"split S1 1\nfuse S0 i j", "reorder S1 S0\nreorder S0 S1", "embed S0\nunembed S0",
+        "reverse S1 k\nreverse S1 k", "grain S0 j 6\ndensify S0 j 2\ndensify S0 j 3",
+        "shift S0 i 2*n-1\nshift S0 i 1-2*n", "interchange {S1} k i\ninterchange {S1} k i",
+        "skew S1 i k 3\nskew S1 i k -3", "reshape {S1} j k\nreshape {S1} j k -1",
+        "stripmine S0 j 4\nlinearize S0 j/4"})
+    EXPECT_EQ(outcomeOf(kProduct, script), outcomeOf(kProduct, "")) << script;
+}
+
+TEST(AffineSteps, ATemporaryStaysInARegister) {
+  EXPECT_EQ(outcomeOf("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)"
+                      "  { double u = A[i][j]; B[i][j] = u * u; }",
+                      "skew S0 j i"),
+            "for i\n  for j\n    S0: u[i][j] = A[i][j - i]\n"
+            "    S1: B[i][j - i] = u[i][j] * u[i][j]\n");
+}
+
 TEST(Script, ErrorsNameTheirCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"spin S0 i", "no primitive 'spin'"},
@@ -150,6 +208,17 @@ TEST(Script, ErrorsNameTheirCause) {
       {"collapse S1 i j", "all that a parallel loop holds"},
       {"pack S1 Z[i] at i", "not a part of"},
       {"expand C", "not a temporary"},
+      {"shift S1 i q", "'q' is not one of the parameters"},
+      {"shift S1 i n*m", "not affine"},
+      {"shift S1 i 1 2", "expected + or -"},
+      {"shift {S1,S0} k 1", "S0 has no loop at depth 3"},
+      {"shift {S1 k 1", "expected 'shift STATEMENT LOOP AMOUNT'"},
+      {"parallel {S1} i", "not a list"},
+      {"skew S1 k i 99999", "could overflow"},
+      {"densify S1 k 2", "counts k for S1, which 2 does not divide"},
+      {"unembed S1", "counts k for S1, not 0"},
+      {"linearize S1 k", "does not count tiles"},
+      {"stripmine {S1} i 4", "also holds S0"},
   };
   for (const auto& [script, cause] : cases)
     EXPECT_THAT(outcomeOf(kProduct, script), HasSubstr(cause));
