@@ -26,14 +26,6 @@ isl_ctx* context() {
   return kContext;
 }
 
-int64_t toInteger(isl_val* taken) {
-  const Owned<isl_val, isl_val_free> value(taken);
-  if (!truth(isl_val_is_int(taken)) || isl_val_cmp_si(taken, INT64_MAX) > 0 ||
-      isl_val_cmp_si(taken, -INT64_MAX) < 0)
-    overQuota();
-  return isl_val_get_num_si(taken);
-}
-
 Constraints rowsOf(isl_mat* taken, const Names& dimensions) {
   const Owned<isl_mat, isl_mat_free> matrix(taken);
   if (!matrix) overQuota();
@@ -98,6 +90,14 @@ void overQuota() {
 bool truth(isl_bool answer) {
   if (answer == isl_bool_error) overQuota();
   return answer == isl_bool_true;
+}
+
+int64_t toInteger(isl_val* taken) {
+  const Owned<isl_val, isl_val_free> value(taken);
+  if (!truth(isl_val_is_int(taken)) || isl_val_cmp_si(taken, INT64_MAX) > 0 ||
+      isl_val_cmp_si(taken, -INT64_MAX) < 0)
+    overQuota();
+  return isl_val_get_num_si(taken);
 }
 
 Names namesOf(const Constraints& set, const Names& excluded) {

@@ -23,6 +23,7 @@ using AstExpr = Owned<isl_ast_expr, isl_ast_expr_free>;
 
 [[noreturn]] void overQuota();
 bool truth(isl_bool answer);
+int64_t toInteger(isl_val* taken);
 
 /// The names that `set` uses, other than `excluded`, sorted.
 Names namesOf(const Constraints& set, const Names& excluded = {});

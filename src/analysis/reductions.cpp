@@ -56,6 +56,11 @@ void findReduction(const Model& model, Statement& statement) {
   statement.reduction = op;
 }
 
+void recognise(Model& model, Statement& statement) {
+  if (!findExtreme(model, statement) && !findFlag(model, statement))
+    findReduction(model, statement);
+}
+
 /// Under -ffinite-math-only a compiler may make anything of an infinity or a NaN, and the largest
 /// number with that sign does as well.
 Expr orIfFiniteOnly(const Expr& identity, int sign) {
@@ -71,9 +76,18 @@ Expr orIfFiniteOnly(const Expr& identity, int sign) {
 void findReductions(Model& model) {
   for (Statement& statement : model.statements) {
     const bool mayRegroup = model.fp != FpMode::Strict || !isFloat(statement.target.type);
-    if (!mayRegroup || !revisitsTarget(statement)) continue;
-    if (!findExtreme(model, statement) && !findFlag(model, statement))
-      findReduction(model, statement);
+    if (mayRegroup && revisitsTarget(statement)) recognise(model, statement);
+  }
+  // A lone update of an integer may move among those that a loop makes of the same element.
+  for (Statement& statement : model.statements) {
+    if (statement.reduction || isFloat(statement.target.type)) continue;
+    Statement update = statement;
+    recognise(model, update);
+    const auto isJoined = [&](const Statement& other) {
+      return other.reduction == update.reduction && other.target == update.target;
+    };
+    if (update.reduction && std::ranges::any_of(model.statements, isJoined))
+      statement = std::move(update);
   }
 }
 

@@ -4,26 +4,16 @@
 #include <isl/ast_build.h>
 
 #include <algorithm>
-#include <map>
 #include <tuple>
 
 #include "analysis/isl.h"
+#include "analysis/remembered.h"
 #include "support/error.h"
 
 namespace lw {
 namespace {
 
 using AstBuild = isl::Owned<isl_ast_build, isl_ast_build_free>;
-
-/// Sketches ask the same questions for point after point of a space.
-template <class Key, class Compute>
-auto remembered(Key key, const Compute& compute) {
-  constexpr size_t kMostAnswers = 20'000;
-  static thread_local std::map<Key, decltype(compute())> answers;
-  if (const auto found = answers.find(key); found != answers.end()) return found->second;
-  if (answers.size() == kMostAnswers) answers.clear();
-  return answers.emplace(std::move(key), compute()).first->second;
-}
 
 Names concatenate(Names a, const Names& b) {
   a.insert(a.end(), b.begin(), b.end());

@@ -100,6 +100,18 @@ bool isAddedToTarget(const Uses& uses, const Statement& last) {
   });
 }
 
+/// Whether one of the accesses may be that element, in an iteration of the loops that both are in.
+bool mayMeet(const Statement& statement, const std::vector<Expr>& accesses, const Expr& element) {
+  return std::ranges::any_of(accesses, [&](const Expr& access) {
+    if (access.name != element.name) return false;
+    if (isIndirect(access)) return true;
+    Constraints same = statement.domain;
+    for (size_t d = 0; d < access.operands.size(); ++d)
+      same = join(std::move(same), equal(access[d].index, element[d].index));
+    return !isEmpty(same);
+  });
+}
+
 /// `t = a; for (...) t += b; Y[i] = f(t)` works in Y[i] from the start.
 bool sinkIntoDestination(const Uses& uses) {
   if (uses.statements.size() < 3 || !uses.startsWithDefinition()) return false;
@@ -114,7 +126,7 @@ bool sinkIntoDestination(const Uses& uses) {
       !liesWithin(first.domain, last.domain) ||
       uses.model.buffers.at(destination.name).kind != Buffer::Kind::Array ||
       std::ranges::none_of(uses.statements, isLoopUpdate) ||
-      std::any_of(&first + 1, &last, [&](auto& s) { return touches(s, destination.name); }))
+      std::any_of(&first + 1, &last, [&](auto& s) { return mayMeet(s, accessesOf(s), destination); }))
     return false;
   const auto roamsThere = [&](const Statement& s) {
     return std::ranges::any_of(readsOf(s), [&](const Expr& read) {
@@ -122,7 +134,10 @@ bool sinkIntoDestination(const Uses& uses) {
     });
   };
   if (std::any_of(&first, &last + 1, roamsThere)) return false;
-  if (reads(last, destination.name)) {
+  std::vector<Expr> others = readsOf(last);
+  const bool updates = std::erase(others, destination) > 0;
+  if (mayMeet(last, others, destination)) return false;
+  if (updates) {
     if (!isAddedToTarget(uses, last)) return false;
     first.value = make(Op::Add, {destination, first.value});
     last.value = temporary;

@@ -77,7 +77,7 @@ TEST(Lowering, MembersAreHoistedBehindANullTestUnlessWritten) {
     void f(struct W *w) { @for (int i = 0; i < w->n; i++) w->sum += w->p[i]; })");
   EXPECT_THAT(toString(result.region), testing::StartsWith("input i32 w_n\narray f64 w_sum\n"));
   EXPECT_THAT(result.arguments,
-              ElementsAre("w[0].n", "&w[0].sum", "&w[0].p[0]", "&w[0].p", "&w[0].n"));
+              ElementsAre("w[0].n", "w ? &w[0].sum : 0", "&w[0].p[0]", "&w[0].p", "&w[0].n"));
   EXPECT_EQ(result.precondition, "w");
 }
 
@@ -296,7 +296,7 @@ TEST(Cxx, CallsThatMayMeanSomethingElseAreRefused) {
       {"a[i] = base.get();", "virtual"},
       {"a[i] = stale();", "captured"},
       {"{ Guard guard; }", "destructor"},
-      {"throw i;", "exception"},
+      {"try { a[i] = 1; } catch (...) {}", "exception"},
   };
   for (const auto& [body, reason] : cases)
     EXPECT_THAT(refusalOf(std::string(R"(struct Base { virtual int get() { return 1; } };
