@@ -39,7 +39,9 @@ Interval intervalOf(const std::string& name, const Constraints& domain, const In
   Interval range{-kLargest, kLargest};
   for (const Affine& bound : domain) {
     const auto rate = static_cast<double>(bound.coefficient(name));
-    const auto isOpen = [&](auto& term) { return term.first != name && !others.contains(term.first); };
+    const auto isOpen = [&](auto& term) {
+      return term.first != name && !others.contains(term.first);
+    };
     if (rate == 0 || std::ranges::any_of(bound.terms, isOpen)) continue;
     auto slack = static_cast<double>(bound.constant);
     for (const auto& [other, factor] : bound.terms) {

@@ -29,7 +29,8 @@ std::optional<IntegerPoint> leastPoint(Constraints set, const Names& unknowns) {
     if (isl::truth(isl_point_is_void(least.get()))) return std::nullopt;
     IntegerPoint point;
     for (size_t d = 0; d < unknowns.size(); ++d)
-      point[unknowns[d]] = isl::toInteger(isl_point_get_coordinate_val(least.get(), isl_dim_set, d));
+      point[unknowns[d]] =
+          isl::toInteger(isl_point_get_coordinate_val(least.get(), isl_dim_set, d));
     return point;
   });
 }

@@ -32,7 +32,14 @@ void addAccesses(const Schedule& schedule, size_t s, Band& band) {
   }
 }
 
+bool endsBand(const Node& loop) {
+  return !holdsOneLoop(loop) || loop.isThreaded() ||
+         (countsTiles(loop) && !countsTiles(loop.children[0]));
+}
+
 }  // namespace
+
+bool countsTiles(const Node& loop) { return loop.name.find('/') != std::string::npos; }
 
 bool Band::Use::isContiguous(const std::string& loop) const {
   const auto moves = [&](const Expr& subscript) { return usesIndex(subscript, loop); };
@@ -62,6 +69,13 @@ double Band::strideCost(const std::string& loop) const {
   return cost;
 }
 
+std::vector<std::string> Band::loopsByStride() const {
+  std::vector<std::string> order = loops;
+  std::ranges::sort(order, {},
+                    [&](const std::string& loop) { return std::pair(-strideCost(loop), loop); });
+  return order;
+}
+
 int64_t lanesOf(const Band& band, const Target& target) {
   int widest = 1;
   for (const size_t s : band.statements)
@@ -88,7 +102,7 @@ Band bandAt(const Schedule& schedule, const Path& path) {
   Band band{schedule.model, {}, statementsIn(*loop)};
   for (;; loop = loop->children.data()) {
     band.loops.push_back(loop->name);
-    if (!holdsOneLoop(*loop)) break;
+    if (endsBand(*loop)) break;
   }
   band.isLeaf = isInnermost(*loop);
   for (const size_t s : band.statements) addAccesses(schedule, s, band);
@@ -105,7 +119,7 @@ Band bandOfStatement(const Schedule& schedule, size_t statement) {
 std::vector<Band> bandsOf(const Schedule& schedule) {
   std::vector<Band> bands;
   forEachLoop(schedule, [&](const Path& path) {
-    if (path.size() == 1 || !holdsOneLoop(*path[path.size() - 2]))
+    if (path.size() == 1 || endsBand(*path[path.size() - 2]))
       bands.push_back(bandAt(schedule, path));
   });
   return bands;

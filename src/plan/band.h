@@ -9,7 +9,8 @@
 
 namespace lw {
 
-/// Perfectly nested loops, and what they hold. It stays meaningful while other loops change.
+/// Perfectly nested loops, and what they hold. It ends at a parallel loop, and where tile loops
+/// do. It stays meaningful while other loops change.
 struct Band {
   /// An access, with its subscripts over the names of the loops.
   struct Use {
@@ -38,7 +39,12 @@ struct Band {
   bool isStreamed(const Use& access) const;
   /// Grows with the distance in memory from one iteration to the next.
   double strideCost(const std::string& loop) const;
+  /// From the longest stride to the shortest.
+  std::vector<std::string> loopsByStride() const;
 };
+
+/// Whether tiling made the loop, whatever was done to it since.
+bool countsTiles(const Node& loop);
 
 /// The most lanes that the band's statements can have.
 int64_t lanesOf(const Band& band, const Target& target);

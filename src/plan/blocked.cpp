@@ -91,7 +91,8 @@ class BlockedSketch {
     const int64_t block = chooseBlock(blocked, depth);
     const int64_t panel = roundUp(draft_.isRandom() ? 3 * shared.tile : kPanel, shared.tile);
 
-    const std::string termTiles = tiles(roles_.terms, depth), blocks = tiles(blocked.loop, block);
+    const std::string termTiles = freeName(tiles(roles_.terms, depth)),
+                      blocks = tiles(blocked.loop, block);
     std::vector<std::string> order = band_.loops;
     std::erase_if(order, [&](const std::string& loop) {
       return loop == roles_.rows || loop == roles_.columns || loop == roles_.terms;
@@ -136,6 +137,12 @@ class BlockedSketch {
     int64_t tile = 0;  ///< Of the register tile.
     std::vector<std::string> operands;
   };
+
+  /// The name that a new loop gets, if one around it has that already.
+  std::string freeName(const std::string& name) const {
+    const Path path = loopsAround(draft_.schedule(), band_.statements[0]);
+    return std::ranges::count(path, name, &Node::name) > 0 ? freeName(name + "'") : name;
+  }
 
   /// Cycles for each point of a step along the terms, on two FMA units and two load ports, with
   /// what the edges waste.
@@ -182,6 +189,7 @@ class BlockedSketch {
 
   /// A strip of the shared panel stays in L1 while the block streams past it.
   int64_t chooseDepth(const Side& shared) {
+    if (const std::optional<int64_t> span = draft_.spanOf(band_, roles_.terms)) return *span;
     if (draft_.isRandom()) return draft_.choose(band_, "depth", {2, 5, 16, 64}, 0);
     const int64_t strip = shared.tile * bytes_ * std::ssize(shared.operands);
     const int64_t limit = std::clamp<int64_t>(draft_.target().l1Bytes * 3 / 4 / strip, 128, 384);
@@ -227,6 +235,13 @@ class BlockedSketch {
 }  // namespace
 
 bool suitsBlocking(const Band& band) { return rolesIn(band).has_value(); }
+
+bool canBlock(Draft draft, const Band& band) {
+  const std::optional<Roles> roles = rolesIn(band);
+  return roles && BlockedSketch(draft, band, *roles).write();
+}
+
+std::string termsLoopOf(const Band& band) { return rolesIn(band)->terms; }
 
 bool sketchBlocked(Draft& draft, const Band& band) {
   const std::optional<Roles> roles = rolesIn(band);

@@ -7,19 +7,44 @@
 
 #include "schedule/legality.h"
 #include "schedule/primitives.h"
+#include "schedule/settle.h"
 
 namespace lw {
+namespace {
+
+/// The least distance between two bounds of the iterator that move together with another one.
+std::optional<int64_t> spanIn(const Statement& statement, const std::string& iterator) {
+  std::optional<int64_t> least;
+  for (const Affine& lower : statement.domain) {
+    const auto countsItsTiles = [&](const std::string& other) {
+      return lower.coefficient(other) < -1;
+    };
+    if (lower.coefficient(iterator) != 1 ||
+        std::ranges::none_of(statement.iterators, countsItsTiles))
+      continue;
+    for (const Affine& upper : statement.domain)
+      if (const Affine gap = lower + upper; gap.isConstant())
+        least = std::min(least.value_or(gap.constant + 1), gap.constant + 1);
+  }
+  return least;
+}
+
+}  // namespace
 
 Draft::Draft(const Space& space, const Decisions& decisions, std::optional<uint64_t> seed)
-    : space_(space), decisions_(decisions), point_{{}, space.form.schedule} {
+    : space_(&space), decisions_(&decisions), point_{{}, space.form.schedule} {
   if (seed) random_.emplace(*seed);
 }
 
-std::optional<Schedule> Draft::after(const Script& steps) const {
-  Schedule trial = point_.schedule;
+std::optional<Draft::Outcome> Draft::after(const Script& steps) const {
+  Outcome trial{.settled = unsettled()};
   try {
-    for (const Step& step : steps) applyStep(trial, step);
-    if (faultsOf(trial).empty()) return trial;
+    for (const Step& step : steps) applyStep(trial.settled, step);
+    if (!isSettled(trial.settled)) {
+      trial.unsettled = std::move(trial.settled);
+      trial.settled = settled(*trial.unsettled);
+    }
+    if (faultsOf(trial.settled).empty()) return trial;
   } catch (const ScriptError&) {
     return std::nullopt;
   } catch (const Refusal&) {
@@ -29,9 +54,10 @@ std::optional<Schedule> Draft::after(const Script& steps) const {
 }
 
 bool Draft::attempt(const Script& steps) {
-  std::optional<Schedule> trial = after(steps);
+  std::optional<Outcome> trial = after(steps);
   if (!trial) return false;
-  point_.schedule = std::move(*trial);
+  unsettled_ = std::move(trial->unsettled);
+  point_.schedule = std::move(trial->settled);
   point_.script.insert(point_.script.end(), steps.begin(), steps.end());
   return true;
 }
@@ -39,12 +65,12 @@ bool Draft::attempt(const Script& steps) {
 int64_t Draft::choose(const Band& band, const std::string& knob, std::vector<int64_t> options,
                       int64_t seed) {
   options.erase(std::unique(options.begin(), options.end()), options.end());
-  const std::string name = model().statements[band.statements.front()].name + "." + knob;
+  const std::string name = band.model->statements[band.statements.front()].name + "." + knob;
   int64_t chosen = std::ranges::min(options, {}, [&](int64_t o) { return std::abs(o - seed); });
-  const auto decision = decisions_.find(name);
+  const auto decision = decisions_->find(name);
   if (random_)
     chosen = options[(*random_)() % options.size()];
-  else if (decision != decisions_.end() && std::ranges::count(options, decision->second) > 0)
+  else if (decision != decisions_->end() && std::ranges::count(options, decision->second) > 0)
     chosen = decision->second;
   if (options.size() > 1 && std::ranges::count(point_.knobs, name, &Knob::name) == 0)
     point_.knobs.push_back({name, std::move(options), chosen});
@@ -62,7 +88,10 @@ Extent Draft::measure(const Band& band, const std::string& loop) const {
   const Path path = loopsAround(schedule(), s);
   const Node& node = **std::ranges::find(path, loop, &Node::name);
   Extent extent =
-      estimateExtent(model().statements[s], node.iteratorOf(s), space_.conditions.sizes);
+      estimateExtent(model().statements[s], node.iteratorOf(s), space_->conditions.sizes);
+  if (const auto span = spanIn(model().statements[s], node.iteratorOf(s));
+      span && !tileOf(band, loop))
+    extent = {std::min(extent.values, *span), true};
   extent.values = (extent.values + node.tile - 1) / node.tile;
   return extent;
 }
@@ -85,9 +114,17 @@ std::optional<int64_t> Draft::tileOf(const Band& band, const std::string& loop) 
   return tileLength(path, std::ranges::find(path, loop, &Node::name) - path.begin());
 }
 
+std::optional<int64_t> Draft::spanOf(const Band& band, const std::string& loop) const {
+  const size_t s = band.statements.front();
+  const Path path = loopsAround(schedule(), s);
+  if (const std::optional<int64_t> tile = tileOf(band, loop)) return tile;
+  return spanIn(model().statements[s],
+                (*std::ranges::find(path, loop, &Node::name))->iteratorOf(s));
+}
+
 bool Draft::isTiled(const Band& band, const std::string& loop) const {
   const Path path = loopsAround(schedule(), band.statements.front());
-  return (*std::ranges::find(path, loop, &Node::name))->tile > 1 || tileOf(band, loop);
+  return countsTiles(**std::ranges::find(path, loop, &Node::name)) || spanOf(band, loop);
 }
 
 std::string tiles(const std::string& loop, int64_t size) {

@@ -17,15 +17,19 @@ class Draft {
   /// With a seed, every knob is set at random and `decisions` are not read.
   Draft(const Space& space, const Decisions& decisions, std::optional<uint64_t> seed);
 
+  /// It is settled, so a step that reorders or peels statements changes their numbers.
   const Schedule& schedule() const { return point_.schedule; }
   const Model& model() const { return *point_.schedule.model; }
-  const Target& target() const { return space_.conditions.target; }
-  int threads() const { return space_.conditions.threads; }
+  const Target& target() const { return space_->conditions.target; }
+  int threads() const { return space_->conditions.threads; }
   bool isRandom() const { return random_.has_value(); }
   bool isEmpty() const { return point_.script.empty(); }
 
   /// Takes all the steps if the result is legal, and otherwise none.
   bool attempt(const Script& steps);
+
+  /// The schedule in the terms that steps change it in.
+  const Schedule& unsettled() const { return unsettled_ ? *unsettled_ : point_.schedule; }
 
   /// Whether attempt() would take them.
   bool allows(const Script& steps) const { return after(steps).has_value(); }
@@ -43,6 +47,8 @@ class Draft {
   bool mayFork(const Band& band) const;
   /// The length of a loop of the band, if it is inside a tile already.
   std::optional<int64_t> tileOf(const Band& band, const std::string& loop) const;
+  /// Likewise, but the tile may be one whose counter became an iterator.
+  std::optional<int64_t> spanOf(const Band& band, const std::string& loop) const;
 
   /// Whether the loop counts tiles, or lies inside one.
   bool isTiled(const Band& band, const std::string& loop) const;
@@ -50,13 +56,18 @@ class Draft {
   Point finish() && { return std::move(point_); }
 
  private:
-  std::optional<Schedule> after(const Script& steps) const;
+  struct Outcome {
+    std::optional<Schedule> unsettled;
+    Schedule settled;
+  };
+  std::optional<Outcome> after(const Script& steps) const;
   Extent measure(const Band& band, const std::string& loop) const;
 
-  const Space& space_;
-  const Decisions& decisions_;
+  const Space* space_;
+  const Decisions* decisions_;
   std::optional<std::mt19937_64> random_;
   Point point_;
+  std::optional<Schedule> unsettled_;  ///< What the next step applies to, if not schedule().
 };
 
 /// The name that `tile` gives to the loop over tiles of that size.

@@ -88,6 +88,8 @@ Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
   Path first = loopsAround(draft.schedule(), statement - 1);
   Path second = loopsAround(draft.schedule(), statement);
   if (depth >= first.size() || depth >= second.size()) return Fusion::None;
+  // What lies in tiles was parted on purpose.
+  if (countsTiles(*first[0]) || countsTiles(*second[0])) return Fusion::None;
   first.resize(depth + 1);
   second.resize(depth + 1);
   const Band a = bandAt(draft.schedule(), first), b = bandAt(draft.schedule(), second);

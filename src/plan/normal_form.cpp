@@ -80,10 +80,7 @@ void distribute(Schedule& schedule) {
 bool orderByStride(Schedule& schedule) {
   bool reordered = false;
   for (const Band& band : bandsOf(schedule)) {
-    std::vector<std::string> order = band.loops;
-    std::ranges::sort(order, {}, [&](const std::string& loop) {
-      return std::pair(-band.strideCost(loop), loop);
-    });
+    const std::vector<std::string> order = band.loopsByStride();
     if (order == band.loops) continue;
     Schedule trial = schedule;
     applyStep(trial, band.step("interchange", order));

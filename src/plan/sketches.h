@@ -7,6 +7,10 @@
 
 namespace lw {
 
+/// For nests whose outer loop has to run in order: the polyhedral scheduler's loops, with tiles,
+/// wavefronts or peeling. It leaves the innermost loops to the other sketches.
+void sketchPolyhedral(Draft& draft);
+
 /// Fuses neighbouring nests that walk the same array, so that it comes from memory once.
 void fuseStreams(Draft& draft);
 
@@ -17,6 +21,10 @@ void forkLoops(Draft& draft, const Band& band, const std::vector<std::string>& l
 /// tile. Returns false, with the draft unchanged, if the band does not suit it.
 bool sketchBlocked(Draft& draft, const Band& band);
 bool suitsBlocking(const Band& band);
+/// Whether the dependences allow it too.
+bool canBlock(Draft draft, const Band& band);
+/// Of a band that suits blocking: the loop along which its target stays put.
+std::string termsLoopOf(const Band& band);
 
 /// For a band that holds short or irregular loops: its own iterations are the lanes, and run
 /// through those loops side by side. Returns false, with the draft unchanged, if that does not pay.

@@ -44,6 +44,11 @@ class StreamingSketch {
     return std::ranges::count_if(accesses_, test);
   }
 
+  /// Whether the loop lies in a tile that is short enough to be written out.
+  bool isJammed(const std::string& loop) const {
+    return draft_.tileOf(band_, loop).value_or(kMostJammed + 1) <= kMostJammed;
+  }
+
   int contiguousAlong(const std::string& loop, bool onlyTargets = false) const {
     return countOf([&](auto& a) { return a.isContiguous(loop) && (a.isTarget || !onlyTargets); });
   }
@@ -70,7 +75,7 @@ class StreamingSketch {
   Loops vectorCandidates() const {
     Loops loops(band_.loops.rbegin(), band_.loops.rend());
     std::erase_if(loops, [&](const std::string& loop) {
-      if (draft_.tileOf(band_, loop)) return true;
+      if (isJammed(loop)) return true;
       return !draft_.isRandom() && (!hasVectorForm(band_) ||
                                     draft_.extentOf(band_, loop) < lanesOf(band_, draft_.target()));
     });
@@ -100,7 +105,10 @@ class StreamingSketch {
           !draft_.tileOf(band_, loop))
         held.push_back(loop);
     const bool streams =
-        countOf([&](auto& a) { return band_.isStreamed(a) && !isIndirect(a.expr); }) > 0;
+        countOf([&](auto& a) {
+          return !isIndirect(a.expr) &&
+                 std::ranges::all_of(band_.loops, [&](auto& loop) { return a.movesAlong(loop); });
+        }) > 0;
     if (!held.empty() && !draft_.chooseWhether(band_, "hold", !streams)) held.clear();
     return held;
   }
@@ -130,8 +138,7 @@ class StreamingSketch {
   Jam chooseJam(const std::string& inner, const Loops& held) {
     Jam best;
     for (const std::string& loop : band_.loops) {
-      if (const std::optional<int64_t> rows = draft_.tileOf(band_, loop))
-        return *rows <= kMostJammed ? Jam{loop, *rows, true} : Jam();
+      if (isJammed(loop)) return {loop, *draft_.tileOf(band_, loop), true};
       if (loop == inner || std::ranges::count(held, loop) > 0) continue;
       const int64_t rows = std::min(rowsWorthJamming(loop, inner), draft_.extentOf(band_, loop));
       if (rows >= best.rows) best = {loop, rows};
@@ -207,7 +214,7 @@ class StreamingSketch {
     Loops order = outer;
     order.insert(order.end(), carriers.begin(), carriers.end());
     order.insert(order.end(), points.begin(), points.end());
-    if (jams || inStrips || inner != band_.loops.back())
+    if (jams || inStrips || !held.empty() || inner != band_.loops.back())
       steps.push_back(band_.step("interchange", order));
     if (jams) steps.push_back(band_.step("unroll", {jam.loop}));
     if (vectorises) steps.push_back(band_.step("vectorize", {inner}));

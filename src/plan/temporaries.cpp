@@ -126,7 +126,8 @@ bool sinkIntoDestination(const Uses& uses) {
       !liesWithin(first.domain, last.domain) ||
       uses.model.buffers.at(destination.name).kind != Buffer::Kind::Array ||
       std::ranges::none_of(uses.statements, isLoopUpdate) ||
-      std::any_of(&first + 1, &last, [&](auto& s) { return mayMeet(s, accessesOf(s), destination); }))
+      std::any_of(&first + 1, &last,
+                  [&](auto& s) { return mayMeet(s, accessesOf(s), destination); }))
     return false;
   const auto roamsThere = [&](const Statement& s) {
     return std::ranges::any_of(readsOf(s), [&](const Expr& read) {

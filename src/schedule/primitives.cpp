@@ -6,6 +6,7 @@
 #include <array>
 
 #include "schedule/affine_steps.h"
+#include "schedule/peel.h"
 #include "schedule/settle.h"
 #include "schedule/step_site.h"
 #include "schedule/tree_steps.h"
@@ -108,6 +109,7 @@ constexpr auto kPrimitives = std::to_array<Primitive>({
     {"tile", "LOOP SIZE...", 2, kDeepestTree, steps::tile, kList},
     {"stripmine", "LOOP SIZE", 2, 2, steps::stripmine, kList},
     {"linearize", "LOOP", 1, 1, steps::linearize, kList},
+    {"peel", "LOOP <|> LOOP", 3, 3, steps::peel},
     {"parallel", "LOOP [dynamic]", 1, 2, parallel},
     {"collapse", "LOOP LOOP...", 2, kDeepestTree, collapse},
     {"vectorize", "LOOP", 1, 1, vectorize},
@@ -126,8 +128,8 @@ void applyStep(Schedule& schedule, const Step& step) {
   if (count <= primitive->leastArguments || count > primitive->mostArguments + 1)
     reject("expected '{} STATEMENT{}{}'", primitive->name, primitive->usage.empty() ? "" : " ",
            primitive->usage);
-  // What is packed is spelled with the loops' counters, as the loops are printed.
-  if (step.primitive == "pack") schedule = settled(std::move(schedule));
+  // These two speak of the loops' counters, as the loops are printed.
+  if (step.primitive == "pack" || step.primitive == "peel") schedule = settled(std::move(schedule));
   const StepSite site(schedule, step.arguments[0]);
   if (!site.listed.empty() && !primitive->takesList)
     reject("{} takes one statement, not a list", primitive->name);

@@ -69,7 +69,6 @@ class Settler {
   explicit Settler(Schedule schedule) : schedule_(std::move(schedule)), model_(*schedule_.model) {}
 
   Schedule run() && {
-    recogniseTiles(schedule_);
     forEachLoop(schedule_, [&](const Path& path) {
       Node& loop = *const_cast<Node*>(path.back());
       if (loop.tile > 1 && !isRegular(schedule_, loop)) moveTileIntoRows(loop, schedule_.quotients);
@@ -321,7 +320,10 @@ bool isSettled(const Schedule& schedule) {
 
 Schedule settled(Schedule schedule) {
   if (isSettled(schedule)) return schedule;
-  return Settler(std::move(schedule)).run();
+  recogniseTiles(schedule);
+  return settledAsItStands(std::move(schedule));
 }
+
+Schedule settledAsItStands(Schedule schedule) { return Settler(std::move(schedule)).run(); }
 
 }  // namespace lw

@@ -17,4 +17,7 @@ bool isSettled(const Schedule& schedule);
 /// iterators by sums alone. Throws ScriptError if there is no such model.
 Schedule settled(Schedule schedule);
 
+/// A loop whose rows are quotients gets an iterator, even if it could be a plain tile loop.
+Schedule settledAsItStands(Schedule schedule);
+
 }  // namespace lw

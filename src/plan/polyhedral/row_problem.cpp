@@ -52,15 +52,15 @@ RowProblem::RowProblem(const Model& model, const DependenceGraph& graph) : model
 
 void RowProblem::addEdge(const GraphEdge& edge) {
   const Statement &source = model_.statements[edge.source], &sink = model_.statements[edge.sink];
-  const Form distance =
-      sumOf(rowOf(edge.sink, sink.iterators, asSink(sink)), rowOf(edge.source, source.iterators), -1);
+  const Form distance = sumOf(rowOf(edge.sink, sink.iterators, asSink(sink)),
+                              rowOf(edge.source, source.iterators), -1);
   Form zero = {{kSize, 0}};
   Constraints pairs = join(edge.pairs, {Affine::of(kSize)});
   for (const Affine& constraint : edge.pairs)
     for (const std::string& name : std::views::keys(constraint.terms))
       if (!distance.contains(name) && zero.emplace(name, 0).second)
-        pairs = join(std::move(pairs), {Affine::of(kSize) - Affine::of(name),
-                                        Affine::of(kSize) + Affine::of(name)});
+        pairs = join(std::move(pairs),
+                     {Affine::of(kSize) - Affine::of(name), Affine::of(kSize) + Affine::of(name)});
 
   const Constraints forms = nonNegativeForms(pairs);
   const auto requireNonNegative = [&](const Form& form) {

@@ -16,7 +16,7 @@ using LoopRows = std::map<size_t, Affine>;
 struct RowDemand {
   std::vector<Affine> earlier;  ///< Its rows so far.
   bool isNew = false;           ///< Whether it must be linearly independent of those.
-  Affine offset;  ///< Multiples of iterators, to which the solution is added.
+  Affine offset;                ///< Multiples of iterators, to which the solution is added.
   Names zero;                   ///< Iterators that it may not use.
 };
 

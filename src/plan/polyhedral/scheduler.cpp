@@ -174,8 +174,8 @@ std::optional<AffineSchedule> scheduleAffinely(const Schedule& start,
       std::ranges::any_of(graph.statements, isIrregular))
     return std::nullopt;
 
-  Quotients none;
-  AffineSchedule result{timesOf(start, none)};
+  AffineSchedule result;
+  result.times = timesOf(start, result.quotients);
   for (const size_t s : graph.statements) result.times[s] = {{Affine(root.value_or(0))}};
   try {
     if (Scheduler(model, options, result).order(graph, 0)) return result;

@@ -39,6 +39,7 @@ struct PermutableBand {
 
 struct AffineSchedule {
   std::vector<Time> times;            ///< By statement.
+  Quotients quotients;                ///< Of the times that were kept.
   std::vector<PermutableBand> bands;  ///< Outer ones first.
   std::set<size_t> relaxed;           ///< The statements whose `innermost` was dropped.
 };
