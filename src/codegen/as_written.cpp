@@ -11,18 +11,21 @@
 namespace lw {
 namespace {
 
+/// What follows an array's name in a clause, for those whose length is known.
+using Sections = std::map<std::string, std::string>;
+
 /// The clauses that merge a loop's reductions, unless one is into an array of unknown length.
-std::optional<std::string> reductionClauses(const For& loop, const ScalarText& text) {
+std::optional<std::string> reductionClauses(const For& loop, const ScalarText& text,
+                                            const Sections& sections) {
   constexpr std::array kSymbols = {"+", "*", "min", "max", "&", "|", "^", "&&", "||"};
   std::string clauses;
   for (const std::string& name : loop.sharing->reductions) {
     const auto symbol = std::ranges::find_if(
         kSymbols, [&](const char* each) { return isOnlyReduced(loop.body, name, each); });
-    const auto layout = text.layouts.find(name);
-    const bool isArray = layout != text.layouts.end();
-    if (symbol == kSymbols.end() || (isArray && !layout->second.strides.empty()))
-      return std::nullopt;
-    clauses += fmt::format(" reduction({} : {}{})", *symbol, name, isArray ? "[0:1]" : "");
+    const bool isArray = text.layouts.contains(name);
+    if (symbol == kSymbols.end() || (isArray && !sections.contains(name))) return std::nullopt;
+    clauses +=
+        fmt::format(" reduction({} : {}{})", *symbol, name, isArray ? sections.at(name) : "");
   }
   return clauses;
 }
@@ -45,7 +48,8 @@ std::vector<const For*> collapsedLoops(const For& loop) {
 
 class Writer {
  public:
-  Writer(Code& code, ScalarText& text, FpMode fp) : code_(code), text_(text), fp_(fp) {}
+  Writer(Code& code, ScalarText& text, Sections sections, FpMode fp)
+      : code_(code), text_(text), sections_(std::move(sections)), fp_(fp) {}
 
   void write(const Block& block) {
     for (const Stmt& stmt : block) std::visit([&](const auto& node) { write(node); }, stmt.node);
@@ -60,6 +64,7 @@ class Writer {
       strides.insert(strides.begin(), size);
       size *= extent;
     }
+    sections_[declare.name] = fmt::format("[0:{}]", size);
     code_.line("{} {}{};", cName(declare.type), declare.name,
                declare.extents.empty() ? "" : fmt::format("[{}]", size));
   }
@@ -73,7 +78,7 @@ class Writer {
     // Strict results are compared bit for bit, and threads would regroup a sum.
     if (loop.sharing && loop.sharing->forks &&
         (fp_ != FpMode::Strict || loop.sharing->reductions.empty()))
-      if (const std::optional<std::string> clauses = reductionClauses(loop, text_))
+      if (const std::optional<std::string> clauses = reductionClauses(loop, text_, sections_))
         return writeParallel(collapsedLoops(loop), *clauses);
     const std::string type = loop.declares ? fmt::format("{} ", cName(loop.counter.type)) : "";
     code_.open("for ({0}{1} = {2}; {3}; {1} += {4})", type, loop.counter.name, text_(loop.first),
@@ -116,13 +121,16 @@ class Writer {
 
   Code& code_;
   ScalarText& text_;
+  Sections sections_;
   FpMode fp_;
 };
 
 }  // namespace
 
-std::string printAsWritten(const Region& region, const std::string& name, FpMode fp) {
+std::string printAsWritten(const Region& region, const std::string& name, FpMode fp,
+                           bool hasSpans) {
   Code code;
+  Sections sections;
   ScalarText text{.wraps = false};
   code.open("static int {}(lw_value *lw_arg, int lw_threads)", name);
   for (size_t s = 0; s < region.scalars.size(); ++s)
@@ -135,9 +143,13 @@ std::string printAsWritten(const Region& region, const std::string& name, FpMode
       layout.strides.push_back(stride.op == Op::Constant ? stride.bits : Affine::of(stride.name));
     code.line("{0}{1}{2} = ({0})lw_arg[{3}].p;", pointerType(array.element, array.rowPointers),
               array.restricted ? "__restrict " : "", array.name, region.arraySlot(a));
+    if (const size_t span = region.slotCount() + 2 * a; array.strides.empty())
+      sections[array.name] = "[0:1]";
+    else if (hasSpans && !array.rowPointers)
+      sections[array.name] = fmt::format("[lw_arg[{}].i : lw_arg[{}].i]", span, span + 1);
   }
   code.open("");
-  Writer(code, text, fp).write(region.body);
+  Writer(code, text, sections, fp).write(region.body);
   code.close();
   for (size_t s = 0; s < region.scalars.size(); ++s)
     if (const Scalar& scalar = region.scalars[s]; scalar.written)

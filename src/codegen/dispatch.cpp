@@ -7,6 +7,7 @@
 
 #include "codegen/kernel.h"
 #include "codegen/survey.h"
+#include "codegen/targets.h"
 #include "ir/serialise.h"
 #include "support/hash.h"
 
@@ -37,43 +38,66 @@ std::string variantRow(const Dispatch& dispatch, const Variant& variant,
   if (variant.schedule && dispatch.thresholds) thresholds = thresholdsOf(*variant.schedule);
   // A script that was measured to win in a size class is not held back from it.
   if (variant.threads) thresholds.work = std::min(thresholds.work, std::pow(10, variant.sizeClass));
-  return fmt::format("    {{{}, {}, {}, {:e}, {:e}}},\n", kernel, variant.threads,
-                     variant.sizeClass, thresholds.work, thresholds.workPerThread);
+  if (variant.team)
+    thresholds.workPerThread =
+        std::min(thresholds.workPerThread, std::pow(10, variant.sizeClass) / variant.team);
+  return fmt::format("    {{{}, {}, {}, {:e}, {:e}, {}}},\n", kernel, variant.threads,
+                     variant.sizeClass, thresholds.work, thresholds.workPerThread, variant.team);
 }
 
-}  // namespace
-
-std::string printRegion(const Dispatch& dispatch) {
-  const std::string& name = dispatch.name;
+/// The kernels for one target, and the runtime's lw_region for them, which is `name`_region.
+std::string printTarget(const Dispatch& dispatch, const TargetVariants& target,
+                        const std::string& name) {
   const Region& region = dispatch.model->region;
-  std::string code = printSurvey(*dispatch.model, name + "_survey");
-
-  std::string rows;
+  std::string code, rows;
   bool hasKernel = false;
-  for (size_t i = 0; i < dispatch.variants.size(); ++i) {
-    const Variant& variant = dispatch.variants[i];
+  for (size_t i = 0; i < target.variants.size(); ++i) {
+    const Variant& variant = target.variants[i];
     const std::string kernel = variant.schedule ? fmt::format("{}_kernel{}", name, i) : "0";
     if (variant.schedule)
-      code += "\n" + printKernel(*variant.schedule, dispatch.toolchain.target, kernel,
-                                 dispatch.thresholds);
+      code +=
+          "\n" + printKernelFor(*variant.schedule, target.toolchain, kernel, dispatch.thresholds);
     rows += variantRow(dispatch, variant, kernel);
     hasKernel |= variant.schedule.has_value();
   }
   if (hasKernel)
     code += fmt::format("\nstatic const lw_variant {}_variants[] = {{\n{}}};\n", name, rows);
 
-  const std::string descriptor = serialise({region, dispatch.toolchain});
-  return code +
-         fmt::format(
-             "\nstatic lw_tally *{0}_tallies;\n"
-             "static const lw_region {0}_region = {{\n"
-             "    \"{1}\",\n{2},\n"
-             "    {0}_survey, {3}, {4}, {5}, {6}, &{0}_tallies}};\n"
-             // Under OpenMP's `default(none)` a call site may name a function, but no variable.
-             "LW_INLINE const lw_region *{0}_describe(void) {{ return &{0}_region; }}\n",
-             name, stableHash(descriptor), stringLiteral(descriptor),
-             hasKernel ? name + "_variants" : "0", hasKernel ? dispatch.variants.size() : 0,
-             region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1));
+  const std::string descriptor = serialise({region, target.toolchain});
+  return code + fmt::format(
+                    "\nstatic lw_tally *{0}_tallies;\n"
+                    "static const lw_region {0}_region = {{\n"
+                    "    \"{1}\",\n{2},\n"
+                    "    {3}_survey, {4}, {5}, {6}, {7}, &{0}_tallies}};\n",
+                    name, stableHash(descriptor), stringLiteral(descriptor), dispatch.name,
+                    hasKernel ? name + "_variants" : "0", hasKernel ? target.variants.size() : 0,
+                    region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1));
+}
+
+}  // namespace
+
+std::string printRegion(const Dispatch& dispatch) {
+  std::vector<TargetVariants> targets = {{dispatch.toolchain, dispatch.variants}};
+  targets.insert(targets.end(), dispatch.narrower.begin(), dispatch.narrower.end());
+  // On a processor with none of the targets the loops run as written, and can be profiled.
+  if (Toolchain plain = targets.back().toolchain;
+      plain.isOneOfSeveral && plain.target.name != "sse2") {
+    plain.target = Target::named("sse2");
+    targets.push_back({plain});
+  }
+
+  std::string code = printSurvey(*dispatch.model, dispatch.name + "_survey"), choice;
+  for (const TargetVariants& target : targets) {
+    const Target& set = target.toolchain.target;
+    const std::string name = dispatch.name + (targets.size() > 1 ? "_" + set.name : "");
+    code += printTarget(dispatch, target, name);
+    choice += &target == &targets.back()
+                  ? fmt::format("&{}_region", name)
+                  : fmt::format("{} ? &{}_region : ", testForTarget(set), name);
+  }
+  // Under OpenMP's `default(none)` a call site may name a function, but no variable.
+  return code + fmt::format("LW_INLINE const lw_region *{}_describe(void) {{ return {}; }}\n",
+                            dispatch.name, choice);
 }
 
 }  // namespace lw

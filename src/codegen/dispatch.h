@@ -16,6 +16,13 @@ struct Variant {
   std::optional<Schedule> schedule;  ///< Absent for the loops as written.
   int threads = 0;                   ///< What it was tuned for; 0 if it was not.
   int sizeClass = 0;
+  int team = 0;  ///< The threads that it is best with; 0 leaves that to the call's work.
+};
+
+/// What a build embeds of a region for one instruction set.
+struct TargetVariants {
+  Toolchain toolchain;
+  std::vector<Variant> variants;
 };
 
 /// All that a build embeds of a region.
@@ -25,6 +32,8 @@ struct Dispatch {
   Toolchain toolchain;
   std::vector<Variant> variants;  ///< None leaves the loops as written, with the hooks.
   bool thresholds = true;         ///< Whether small calls run serially or as written.
+  /// With several targets, those that a run falls back on in turn if it cannot use the first.
+  std::vector<TargetVariants> narrower;
 };
 
 /// C, valid as C++ too, to stand before all else in a file: the runtime and the given regions'

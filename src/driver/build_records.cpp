@@ -32,9 +32,9 @@ std::string digestOf(const BuildRecord& record) {
   const std::optional<fs::path> file = record.schedules();
   if (!file) return stableHash("");
   std::string text = *file;
-  for (const Entry& entry : readSchedules(*file))
+  for (const Entry& entry : readUsableSchedules(*file).entries)
     if (std::ranges::count(record.sites, withoutConditions(entry.key), &BuildRecord::Site::key))
-      text += toString(entry.key) + "\n" + toString(entry.script);
+      text += fmt::format("{} {}\n{}", toString(entry.key), entry.team, toString(entry.script));
   return stableHash(text);
 }
 
@@ -99,9 +99,10 @@ std::optional<BuildRecord> recordOf(const Options& options, const CompilerCall& 
   BuildRecord record{fs::absolute(*output), fs::absolute(source.path), fs::current_path(),
                      options.schedules ? fs::absolute(*options.schedules) : ""};
   for (const RegionPlan& plan : translation.plans)
-    if (plan.fate == RegionPlan::Fate::Taken)
-      record.sites.push_back({placeOf(plan.form.schedule.model->region),
-                              toString(keyFor(plan.form.hash, translation.toolchain, 0, 0))});
+    for (const Toolchain& toolchain : toolchainsFor(options, translation.toolchain))
+      if (plan.fate == RegionPlan::Fate::Taken)
+        record.sites.push_back({placeOf(plan.form.schedule.model->region),
+                                toString(keyFor(plan.form.hash, toolchain, 0, 0))});
   if (record.sites.empty()) return std::nullopt;
   if (options.pick.kind == Pick::Kind::Best) record.digest = digestOf(record);
   return record;

@@ -37,6 +37,12 @@ int runProfile(const Options& options, const std::optional<std::filesystem::path
 int runTune(const Options& options, const std::optional<std::filesystem::path>& source,
             const Words& words);
 
+/// `loopwright report -o OUT`
+int runReport(const Options& options, const std::string& output);
+
+/// `loopwright node-agent ARGS...`: what a runner starts on another machine. Not in --help.
+int runNodeAgent(const Words& arguments);
+
 /// `loopwright replay-worker ARGS...`: the child in which `tune` runs a candidate. Not in --help.
 int runReplayWorker(const Words& arguments);
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "driver/commands.h"
+#include "driver/hint_effects.h"
 #include "driver/translation.h"
 #include "driver/verdict.h"
 
@@ -66,6 +67,7 @@ Json toJson(const PickedScript& picked, const std::vector<NestVerdict>& verdicts
   for (const Step& step : picked.script) json["steps"].push_back(toString(step));
   if (picked.variant.threads)
     json.update({{"threads", picked.variant.threads}, {"size_class", picked.variant.sizeClass}});
+  if (picked.variant.team) json["team"] = picked.variant.team;
   if (picked.variant.schedule) json["loops"] = toString(*picked.variant.schedule);
   return json;
 }
@@ -91,7 +93,7 @@ Json toJson(const MarkedRegion& marked, const RegionPlan& plan, const Toolchain&
   return json;
 }
 
-std::string toJson(const Translation& translation) {
+std::string toJson(const Translation& translation, const Options& options) {
   const Toolchain& toolchain = translation.toolchain;
   Json json = {{"compiler", toolchain.identity}, {"target", toolchain.target.name},
                {"fp", toString(toolchain.fp)},   {"openmp", toolchain.openmp},
@@ -100,6 +102,9 @@ std::string toJson(const Translation& translation) {
     if (!isReported(translation, i)) continue;
     json["regions"].push_back(
         toJson(translation.source.regions[i], translation.plans[i], toolchain));
+    if (const RegionPlan& plan = translation.plans[i]; plan.fate == Fate::Taken)
+      for (const auto& [hint, scripts] : hintEffectsOn(plan.form, options, toolchain))
+        json["regions"].back()["space"].push_back({{"hint", hint}, {"scripts", scripts}});
     if (isJoined(translation, i)) json["regions"].back()["status"] = "joined";
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -117,6 +122,7 @@ std::string toText(const PickedScript& picked) {
   std::string title = "Script, from " + picked.origin;
   if (variant.threads)
     title += fmt::format(", for threads={} size={}", variant.threads, variant.sizeClass);
+  if (variant.team) title += fmt::format(", on a team of {}", variant.team);
   if (!variant.schedule) return section(title, "none: the loops run as written");
   return section(title, toString(picked.script)) + section("Loops", toString(*variant.schedule));
 }
@@ -163,6 +169,15 @@ std::string verdictText(const MarkedRegion& marked, const RegionPlan& plan,
   return text;
 }
 
+std::string toText(const std::vector<HintEffect>& effects) {
+  std::string text;
+  for (const auto& [hint, scripts] : effects)
+    text += hint.empty() ? fmt::format("about {:.6g} with no hints\n", scripts)
+                         : fmt::format("about {:.6g} ({:.2g} of those) after {}\n", scripts,
+                                       scripts / effects[0].scripts, hint);
+  return text.empty() ? "" : section("Scripts to search among", text);
+}
+
 std::string detailsText(const MarkedRegion& marked, const RegionPlan& plan) {
   std::string text = fmt::format("\nDetails of {}\n", placeOf(marked));
   const Words guards = termsOf(marked, plan).guards();
@@ -173,11 +188,14 @@ std::string detailsText(const MarkedRegion& marked, const RegionPlan& plan) {
   return text;
 }
 
-std::string toText(const Translation& translation) {
+std::string toText(const Translation& translation, const Options& options) {
   const Toolchain& toolchain = translation.toolchain;
   std::string text = fmt::format("{}: target={} compiler={} fp={}, {}\n", translation.source.path,
                                  toolchain.target.name, toolchain.identity, toString(toolchain.fp),
                                  toolchain.openmp ? "with OpenMP" : "one thread (no -fopenmp)");
+  if (!options.narrowerTargets.empty())
+    text += fmt::format("Scripts for {} are built in too; --target with one name shows its own.\n",
+                        fmt::join(options.narrowerTargets, " and "));
   if (translation.plans.empty())
     text += "No loop is marked. Put `#pragma omp autotune for` above one, or use --adopt.\n";
   std::string details;
@@ -188,7 +206,8 @@ std::string toText(const Translation& translation) {
     text += isJoined(translation, i)
                 ? fmt::format("\n{}: one region with the nest before it\n", placeOf(marked))
                 : verdictText(marked, plan, toolchain);
-    if (plan.fate == Fate::Taken) details += detailsText(marked, plan);
+    if (plan.fate == Fate::Taken)
+      details += detailsText(marked, plan) + toText(hintEffectsOn(plan.form, options, toolchain));
   }
   return text + details;
 }
@@ -200,7 +219,7 @@ int runExplain(const Options& options, const std::string& file, const Words& fla
   const Translation translation = translate(options, call, call.sources[0]);
   if (translation.source.parseError) throw InputError(*translation.source.parseError);
   printDiagnostics(translation, true);
-  fmt::print("{}", asJson ? toJson(translation) : toText(translation));
+  fmt::print("{}", asJson ? toJson(translation, options) : toText(translation, options));
   return 0;
 }
 

@@ -20,6 +20,7 @@ constexpr const char* kUsage = R"(Makes marked C loop nests fast, and keeps thei
   loopwright profile [--json FILE] -- COMMAND...
   loopwright tune [options] -- COMMAND...
   loopwright tune [options] FILE.c [-- ARGS...]
+  loopwright report [-o FILE]
 )";
 
 /// Our own words, and those that belong to the compiler or to the user's program.
@@ -78,8 +79,9 @@ class CommandLine {
               [this](const auto& text) { options_.pick = parsePick(text); });
     addOption("--fp", "MODE", "strict, reorder or fast; by default as the compiler's flags say",
               [this](const auto& text) { options_.fp = parseFpMode(text); });
-    addOption("--target", "NAME", "sse2, avx, avx2, avx512, neon or generic; by default as -march",
-              [this](const auto& text) { options_.target = Target::named(text).name; });
+    addOption("--target", "NAME[,NAME]",
+              "sse2, avx, avx2, avx512, neon or generic; by default as -march",
+              [this](const auto& text) { parseTargets(text, options_); });
     addCount("--threads", "Threads to plan or tune for", options_.threads);
     addOption("--schedules", "FILE", "By default the nearest loopwright.schedules",
               [this](const auto& text) { options_.schedules = text; });
@@ -99,6 +101,14 @@ class CommandLine {
               [this](const auto& text) { options_.build = text; });
     addCount("--jobs", "Candidates compiled at once", options_.jobs);
     app_.add_option("--seed", options_.seed, "Varies the order of the search")->type_name("N");
+    app_.add_flag("--fresh", options_.fresh, "Take nothing from earlier trials");
+    addOption("--stop-after", "TIME",
+              "End each run of the program after that long; for profile too",
+              [this](const auto& text) { options_.stopAfterSeconds = parseDuration(text); });
+    addOption("--runner", "RUNNER", "local (default), ssh:HOST[,HOST...] or slurm[:NODES]",
+              [this](const auto& text) { options_.runner = text; });
+    addOption("--runner-flags", "FLAGS", "More words for ssh or sbatch",
+              [this](const auto& text) { options_.runnerFlags = splitArguments(text); });
     app_.option_defaults()->group("Options");
   }
 
@@ -129,6 +139,9 @@ class CommandLine {
     addCommand("tune", "Search for the fastest scripts, and write loopwright.schedules")
         ->add_option("FILE", file_,
                      "A program to build; without it, the command after -- is tuned");
+
+    addCommand("report", "Write a page about the last tuning in this folder")
+        ->add_option("-o,--output", output_, "The file to write, or -; by default report.html");
   }
 
   bool isCommand(const std::string& word) {
@@ -152,6 +165,7 @@ class CommandLine {
     if (app_.got_subcommand("scan")) return runScan(options_, file_, files_, rest, asJson_);
     if (app_.got_subcommand("profile")) return runProfile(options_, output_, rest);
     if (app_.got_subcommand("tune")) return runTune(options_, file_, rest);
+    if (app_.got_subcommand("report")) return runReport(options_, output_.value_or("report.html"));
     if (rest.empty()) throw UsageError("expected a compiler or a command");
     if (mayNeedRewriting(options_, rest)) return runCompiler(options_, rest);
     const std::string failure = become(rest);
@@ -169,6 +183,8 @@ class CommandLine {
 int runTool(const Words& arguments) {
   if (!arguments.empty() && arguments[0] == "replay-worker")
     return runReplayWorker({arguments.begin() + 1, arguments.end()});
+  if (!arguments.empty() && arguments[0] == "node-agent")
+    return runNodeAgent({arguments.begin() + 1, arguments.end()});
   Words words = wordsOfVariable("LOOPWRIGHT_FLAGS");
   words.insert(words.end(), arguments.begin(), arguments.end());
   const int status = CommandLine().run(words);

@@ -14,6 +14,7 @@ class ObservedRun {
   /// Throws UsageError for an empty command, and InputError if it cannot be started.
   ObservedRun(const Options& options, const Command& command, bool captureInputs);
 
+  /// A run that --stop-after ended counts as a success.
   const Outcome& outcome() const { return outcome_; }
   double seconds() const { return seconds_; }
   /// The hottest first. Their captures last as long as this object.

@@ -6,7 +6,9 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <sstream>
 
+#include "codegen/targets.h"
 #include "support/error.h"
 
 namespace lw {
@@ -48,6 +50,16 @@ Pick parsePick(std::string_view text) {
     if (error == std::errc() && end == text.end()) return pick;
   }
   throw UsageError(fmt::format("unknown pick '{}'; use best, original or random:SEED", text));
+}
+
+void parseTargets(const std::string& text, Options& options) {
+  std::vector<std::string> names;
+  std::istringstream list(text + ",");
+  for (std::string name; std::getline(list, name, ',');)
+    if (std::ranges::count(names, name) == 0) names.push_back(Target::named(name).name);
+  if (names.size() > 1) names = widestFirst(names);
+  options.target = names[0];
+  options.narrowerTargets.assign(names.begin() + 1, names.end());
 }
 
 double parseDuration(std::string_view text) {

@@ -24,6 +24,7 @@ struct Options {
   Pick pick;
   std::optional<FpMode> fp;                        ///< Absent: follow the compiler's flags.
   std::optional<std::string> target;               ///< Absent: follow the compiler's flags.
+  std::vector<std::string> narrowerTargets;        ///< Of a list, widest first, after `target`.
   std::optional<int> threads;                      ///< To plan or tune for.
   std::optional<std::filesystem::path> schedules;  ///< Absent: the nearest one.
   bool frozen = false;
@@ -36,6 +37,10 @@ struct Options {
   std::optional<std::string> build;  ///< A shell command that rebuilds the program being tuned.
   std::optional<int> jobs;           ///< Candidates compiled at once.
   uint64_t seed = 1;                 ///< Of the search.
+  bool fresh = false;                ///< Whether the trial cache is only written.
+  std::optional<double> stopAfterSeconds;  ///< Of each run of the program.
+  std::string runner = "local";
+  std::vector<std::string> runnerFlags;  ///< For ssh or sbatch.
 };
 
 /// Whether --only and --skip let a region through.
@@ -43,6 +48,9 @@ bool isSelected(const Options& options, std::string_view file, int line, std::st
 
 /// "best", "original" or "random:SEED". Throws UsageError.
 Pick parsePick(std::string_view text);
+
+/// Sets the targets from a text such as "avx2" or "avx2,avx512". Throws UsageError.
+void parseTargets(const std::string& text, Options& options);
 
 /// Seconds in a text such as "90", "45s", "2m" or "1.5h". Throws UsageError.
 double parseDuration(std::string_view text);

@@ -155,7 +155,10 @@ Toolchain toolchainOf(const Options& options, const CompilerCall& call, const An
                                       : fmt::format("gcc-{}", answer.valueOf("__GNUC__")),
                       .target = Target::named(options.target.value_or(targetOf(answer))),
                       .fp = options.fp.value_or(fpModeOf(call, answer)),
-                      .openmp = answer.defines("_OPENMP")};
+                      .openmp = answer.defines("_OPENMP"),
+                      .isOneOfSeveral = !options.narrowerTargets.empty()};
+  if (toolchain.isOneOfSeveral && !answer.defines("__x86_64__"))
+    throw UsageError("--target takes a list only with a compiler for x86-64");
   append(toolchain.flags, flagsForFpMode(options, call));
   // `tune` may run in another folder.
   for (std::string& word : toolchain.compiler)

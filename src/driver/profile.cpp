@@ -69,7 +69,9 @@ std::string toText(const ObservedClass& calls) {
 
 std::string toText(const ObservedRun& run) {
   if (run.regions().empty()) return fmt::format("loopwright: {}\n", run.whyNoRegions());
-  std::string text = fmt::format("loopwright: the program took {}\n", formatSeconds(run.seconds()));
+  std::string text = fmt::format("loopwright: the program {} {}\n",
+                                 run.outcome().stopped ? "was stopped after" : "took",
+                                 formatSeconds(run.seconds()));
   for (const ObservedRegion& seen : run.regions()) {
     const Region& region = seen.descriptor.region;
     const Tally total = seen.total();

@@ -45,14 +45,20 @@ class Planner {
       : options_(options),
         translation_(translation),
         source_(translation.source),
-        picker_(options, translation.toolchain, source_.path) {}
+        toolchains_(toolchainsFor(options, translation.toolchain)) {
+    for (const Toolchain& toolchain : toolchains_)
+      pickers_.emplace_back(options, toolchain, source_.path);
+  }
 
   void run() {
-    translation_.schedules = picker_.schedulesFile();
-    for (size_t i = 0; i < source_.regions.size(); ++i) {
-      const RegionPlan& plan = translation_.plans.emplace_back(planFor(i));
-      if (options_.frozen) checkFrozen(source_.regions[i], plan);
+    translation_.schedules = pickers_[0].schedulesFile();
+    for (size_t i = 0; i < source_.regions.size(); ++i) translation_.plans.push_back(planFor(i));
+    for (const auto& [place, reason] : unusedParts()) {
+      if (options_.frozen) throw InputError(fmt::format("{}: --frozen: {}", place, reason));
+      translation_.source.warnings.push_back(fmt::format("{}: warning: {}", place, reason));
     }
+    for (size_t i = 0; i < source_.regions.size() && options_.frozen; ++i)
+      checkFrozen(source_.regions[i], translation_.plans[i]);
   }
 
  private:
@@ -87,8 +93,6 @@ class Planner {
       return take(marked, nameFor(index, source_));
     } catch (const Refusal& refusal) {
       return {Fate::Refused, refusal};
-    } catch (const BadEntry&) {
-      throw;
     } catch (const std::exception& fault) {
       // A fault of ours need not stop the user's build.
       return {Fate::Refused, Refusal(0, fmt::format("internal error: {}", fault.what()))};
@@ -99,19 +103,44 @@ class Planner {
     const BoundRegion& bound = marked.bound;
     RegionPlan plan{.form = normalise(bound.region, translation_.toolchain.fp), .name = name};
     // Apart, each nest has its own guard, and one that fails does not hold back the others.
-    if (marked.origin == Origin::Joint && !picker_.wouldFuse(plan.form, bound.region.hints))
+    if (marked.origin == Origin::Joint && !pickers_[0].wouldFuse(plan.form, bound.region.hints))
       return {Fate::Idle};
-    plan.scripts = picker_.pick(plan.form, bound.region.hints);
+    plan.scripts = pickers_[0].pick(plan.form, bound.region.hints, plan.unusedEntries);
     Dispatch dispatch{.name = name,
                       .model = plan.form.schedule.model,
                       .toolchain = translation_.toolchain,
                       .thresholds = options_.pick.kind != Pick::Kind::Random};
     for (const PickedScript& picked : plan.scripts) dispatch.variants.push_back(picked.variant);
+    for (size_t t = 1; t < toolchains_.size(); ++t) {
+      TargetVariants& target = dispatch.narrower.emplace_back(toolchains_[t]);
+      for (const PickedScript& picked :
+           pickers_[t].pick(plan.form, bound.region.hints, plan.unusedEntries))
+        target.variants.push_back(picked.variant);
+    }
     plan.code = printRegion(dispatch);
     // Only the site of a team's loop declares names that do not start with the region's.
     const CallSite site = marked.team ? siteOf(marked, {callOf(marked, name)}) : CallSite{};
     checkNamesAreFree(plan.code + site.before + site.beforeHeader, source_);
     return plan;
+  }
+
+  /// An entry for another form is stale only beside a region that has none: the same function may
+  /// be built with other macros too.
+  std::vector<UnusedEntry> unusedParts() const {
+    std::set<std::string> forms;
+    for (const RegionPlan& plan : translation_.plans) forms.insert(plan.form.hash);
+    std::vector<UnusedEntry> parts = pickers_[0].conflicts();
+    const auto note = [&](const std::vector<UnusedEntry>& more) {
+      for (const UnusedEntry& part : more)
+        if (std::ranges::count(parts, part) == 0) parts.push_back(part);
+    };
+    for (const RegionPlan& plan : translation_.plans) {
+      note(plan.unusedEntries);
+      for (const Picker& picker : pickers_)
+        if (plan.fate == Fate::Taken && !picker.hasEntryFor(plan.form))
+          note(picker.staleEntries(plan.form.schedule.model->region, forms));
+    }
+    return parts;
   }
 
   void checkFrozen(const MarkedRegion& marked, const RegionPlan& plan) const {
@@ -120,18 +149,21 @@ class Planner {
     if (plan.fate == Fate::Refused && !marked.isAdopted())
       throw InputError(fmt::format("{} can have no entry, as {}; --skip lets it be", subject,
                                    plan.refusal->what()));
-    if (plan.fate != Fate::Taken || picker_.hasEntryFor(plan.form)) return;
-    const Toolchain& toolchain = translation_.toolchain;
-    throw InputError(fmt::format(
-        "{} has no entry for target={} compiler={} fp={} in {}; `loopwright tune` writes one",
-        subject, toolchain.target.name, toolchain.identity, toString(toolchain.fp),
-        picker_.schedulesFile().value_or(kSchedulesFileName).string()));
+    for (size_t t = 0; t < toolchains_.size() && plan.fate == Fate::Taken; ++t) {
+      if (pickers_[t].hasEntryFor(plan.form)) continue;
+      const Toolchain& toolchain = toolchains_[t];
+      throw InputError(fmt::format(
+          "{} has no entry for target={} compiler={} fp={} in {}; `loopwright tune` writes one",
+          subject, toolchain.target.name, toolchain.identity, toString(toolchain.fp),
+          translation_.schedules.value_or(kSchedulesFileName).string()));
+    }
   }
 
   const Options& options_;
   Translation& translation_;
   const MarkedSource& source_;
-  Picker picker_;
+  std::vector<Toolchain> toolchains_;  ///< One for each target, the widest first.
+  std::vector<Picker> pickers_;
 };
 
 /// One line for all the adopted loops that are refused, as a program may have hundreds.

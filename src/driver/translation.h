@@ -26,7 +26,8 @@ struct RegionPlan {
 
   // Of a region that is taken:
   NormalForm form;
-  std::vector<PickedScript> scripts;
+  std::vector<PickedScript> scripts;  ///< For the widest target.
+  std::vector<UnusedEntry> unusedEntries;
   std::string name;  ///< What the names in its code start with.
   std::string code;  ///< For the file's prefix.
 };

@@ -1,14 +1,19 @@
 #include <fmt/core.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <set>
 
+#include "cluster/agent.h"
+#include "cluster/cluster_runner.h"
 #include "driver/build_records.h"
 #include "driver/commands.h"
 #include "driver/compiler_call.h"
 #include "driver/observed_run.h"
+#include "driver/run_times.h"
+#include "driver/tuning_history.h"
+#include "driver/user_cache.h"
+#include "measure/machine.h"
 #include "measure/worker.h"
 #include "search/tuner.h"
 #include "store/schedules_file.h"
@@ -28,9 +33,16 @@ void stopIfInterrupted() {
   if (const int signal = pendingInterrupt()) throw Stop{128 + signal};
 }
 
-int usableProcessors() {
-  cpu_set_t processors;
-  return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+Words workerCommand() { return {"/proc/self/exe", "replay-worker"}; }
+
+std::unique_ptr<Runner> runnerFor(const Options& options, Progress& progress) {
+  if (options.runner == "local") {
+    if (!options.runnerFlags.empty()) throw UsageError("--runner-flags goes with ssh or slurm");
+    return std::make_unique<LocalRunner>(workerCommand(), options.jobs);
+  }
+  return makeClusterRunner(
+      allocationNamed(options.runner, options.runnerFlags, options.budgetSeconds), options.jobs,
+      progress);
 }
 
 /// The file that a build of `source` reads, or else a new one in the current folder. A source that
@@ -63,6 +75,12 @@ Destination destinationOf(const Options& options, const std::vector<BuildRecord>
   return {schedulesFor(options, region.file), region.file};
 }
 
+fs::path sourceOf(const std::vector<BuildRecord>& records, const Region& region) {
+  for (const BuildRecord& record : records)
+    if (record.holds(region)) return record.folder / region.file;
+  return region.file;
+}
+
 Words buildCommand(const fs::path& source, const fs::path& program) {
   Words words = defaultCompilation(source);
   words.insert(words.end(), {"-o", program});
@@ -74,8 +92,13 @@ Words buildCommand(const fs::path& source, const fs::path& program) {
 /// The steps that both forms of `tune` are made of.
 class Tuning {
  public:
-  Tuning(const Options& options, Words program)
-      : options_(options), program_(std::move(program)), progress_(options.quiet) {}
+  /// `label` is what the user asked to have tuned.
+  Tuning(const Options& options, Words program, std::string label)
+      : options_(options),
+        program_(std::move(program)),
+        label_(std::move(label)),
+        progress_(options.quiet),
+        runner_(runnerFor(options, progress_)) {}
 
   /// Runs the program once, searches, and writes at least one entry.
   void search() {
@@ -92,15 +115,26 @@ class Tuning {
           records, [&](const BuildRecord& record) { return record.holds(region); });
       return destination.schedules;
     };
-    const int written = tuneRegions(run.regions(),
-                                    {.schedulesFor = fileFor,
-                                     .budgetSeconds = options_.budgetSeconds,
-                                     .threads = options_.threads,
-                                     .jobs = options_.jobs.value_or(usableProcessors()),
-                                     .seed = options_.seed,
-                                     .workerCommand = {"/proc/self/exe", "replay-worker"}},
-                                    progress_);
-    if (written) outdate(records, files);
+    const auto warn = [this](const std::string& text) { progress_.warn("loopwright: " + text); };
+    std::optional<TrialCache> cache;
+    if (const std::optional<fs::path> folder = cacheFolder("trials"))
+      cache.emplace(*folder, hostName(), warn);
+    LogKeeper log(label_, warn);
+    int written = 0;
+    const auto onResult = [&](const Region& region, SearchLog search) {
+      ++written;
+      outdate(records, files);
+      log.add(region, sourceOf(records, region), std::move(search));
+    };
+    tuneRegions(run.regions(),
+                {.schedulesFor = fileFor,
+                 .budgetSeconds = options_.budgetSeconds,
+                 .threads = options_.threads,
+                 .seed = options_.seed,
+                 .cache = cache ? &*cache : nullptr,
+                 .isFresh = options_.fresh,
+                 .onResult = onResult},
+                *std::exchange(runner_, nullptr), progress_);
     if (pendingInterrupt())
       progress_.warn(written ? "loopwright: interrupted; the best so far has been kept"
                              : "loopwright: interrupted before any script was timed");
@@ -109,27 +143,17 @@ class Tuning {
     for (const fs::path& source : sources) warnIfUnread(source);
   }
 
-  struct Times {
-    double program = 0, regions = 0;
-  };
-
-  Times time(const std::string& label, const std::map<std::string, std::string>& environment = {}) {
+  RunTimes time(const std::string& label,
+                const std::map<std::string, std::string>& environment = {}) {
     progress_.say(fmt::format("loopwright: running the program {}", label));
     if (inputStart_ >= 0) lseek(STDIN_FILENO, inputStart_, SEEK_SET);
     const ObservedRun run(options_, {program_, environment}, false);
     checkSucceeded(run.outcome(), program_[0]);
-    Times times{run.seconds()};
-    for (const ObservedRegion& region : run.regions()) times.regions += region.total().seconds;
-    return times;
+    return timesOf(run);
   }
 
-  void report(const Times& before, const Times& after) {
-    const auto line = [](const char* what, double a, double b) {
-      return fmt::format("{}: before {}, after {} ({:.2f}x)", what, formatSeconds(a),
-                         formatSeconds(b), a / b);
-    };
-    if (after.regions > 0) progress_.warn(line("marked regions", before.regions, after.regions));
-    progress_.warn(line("whole program", before.program, after.program));
+  void report(const RunTimes& before, const RunTimes& after) {
+    for (const std::string& line : compareRuns(before, after)) progress_.warn(line);
   }
 
   void runBuild() {
@@ -141,7 +165,7 @@ class Tuning {
     std::error_code notAFile;
     const auto before = fs::last_write_time(program_[0], notAFile);
     runBuild();
-    if (!notAFile && (outdated_ > 0 || !isBuildKnown_) &&
+    if (!notAFile && (!outdated_.empty() || !isBuildKnown_) &&
         before == fs::last_write_time(program_[0], notAFile))
       progress_.warn(
           fmt::format("loopwright: the build did not change {}; unless it compiled the marked "
@@ -153,16 +177,15 @@ class Tuning {
     if (!isBuildKnown_)
       progress_.say(
           "loopwright: compile the marked files again, as with `make -B`, to use the new scripts");
-    else if (outdated_ > 0)
+    else if (!outdated_.empty())
       progress_.say(
           fmt::format("loopwright: {} output{} now out of date; build again to use the new scripts",
-                      outdated_, outdated_ == 1 ? " is" : "s are"));
+                      outdated_.size(), outdated_.size() == 1 ? " is" : "s are"));
   }
 
  private:
   /// Has the next build remake what read one of these files and would now come out otherwise.
   void outdate(const std::vector<BuildRecord>& records, const std::set<fs::path>& files) {
-    std::set<fs::path> outputs;
     for (const BuildRecord& record : records) {
       const fs::path read = record.schedules().value_or("");
       const auto isRead = [&](const fs::path& file) {
@@ -171,9 +194,8 @@ class Tuning {
       };
       if (std::ranges::none_of(files, isRead) || !record.isStale()) continue;
       isBuildKnown_ &= backDate(record);
-      outputs.insert(record.output);
+      outdated_.insert(record.output);
     }
-    outdated_ = outputs.size();
   }
 
   void warnIfUnread(const fs::path& source) {
@@ -194,9 +216,11 @@ class Tuning {
 
   const Options& options_;
   Words program_;
+  std::string label_;
   Progress progress_;
+  std::unique_ptr<Runner> runner_;  ///< Until the search ends, when its nodes are given back.
   bool isBuildKnown_ = true;  ///< Whether every output that holds a region can be made out of date.
-  size_t outdated_ = 0;
+  std::set<fs::path> outdated_;
   /// Input from a file is given to each run in full.
   off_t inputStart_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
 };
@@ -207,11 +231,11 @@ void tuneCommand(const Options& options, const Words& command) {
   if (options.schedules) checkUpdatable(*options.schedules);
   if (!options.schedules) readSchedules(kSchedulesFileName);
 
-  Tuning tuning(options, command);
+  Tuning tuning(options, command, joinArguments(command));
   if (options.build) tuning.runBuild();
   tuning.search();
   if (!options.build) return tuning.askForBuild();
-  const Tuning::Times before = tuning.time("as it was built before");
+  const RunTimes before = tuning.time("as it was built before");
   tuning.rebuild();
   tuning.report(before, tuning.time("as tuned"));
 }
@@ -232,7 +256,7 @@ void tuneSource(Options options, const fs::path& source, Words arguments) {
     if (status != 0) throw Stop{status};
   };
   arguments.insert(arguments.begin(), program);
-  Tuning tuning(options, std::move(arguments));
+  Tuning tuning(options, std::move(arguments), source);
 
   // The first build takes the model's picks, so that an entry gone stale cannot stop its own
   // repair.
@@ -245,7 +269,7 @@ void tuneSource(Options options, const fs::path& source, Words arguments) {
   Options tuned = options;
   tuned.quiet = true;  // The remarks have been made once.
   build(tuned);
-  const Tuning::Times before = tuning.time("as written", {{"LOOPWRIGHT_OFF", "1"}});
+  const RunTimes before = tuning.time("as written", {{"LOOPWRIGHT_OFF", "1"}});
   tuning.report(before, tuning.time("as tuned"));
 }
 
@@ -263,5 +287,7 @@ int runTune(const Options& options, const std::optional<fs::path>& source, const
 }
 
 int runReplayWorker(const Words& arguments) { return workerMain(arguments); }
+
+int runNodeAgent(const Words& arguments) { return agentMain(arguments, workerCommand()); }
 
 }  // namespace lw

@@ -186,9 +186,13 @@ Region readRegion(const Json& json) {
 }
 
 Json write(const Toolchain& toolchain) {
-  return {{"compiler", toolchain.compiler}, {"flags", toolchain.flags},
-          {"identity", toolchain.identity}, {"target", toolchain.target.name},
-          {"fp", toString(toolchain.fp)},   {"openmp", toolchain.openmp}};
+  return {{"compiler", toolchain.compiler},
+          {"flags", toolchain.flags},
+          {"identity", toolchain.identity},
+          {"target", toolchain.target.name},
+          {"fp", toString(toolchain.fp)},
+          {"openmp", toolchain.openmp},
+          {"one_of_several", toolchain.isOneOfSeveral}};
 }
 
 Toolchain readToolchain(const Json& json) {
@@ -197,7 +201,8 @@ Toolchain readToolchain(const Json& json) {
           .identity = json.at("identity"),
           .target = Target::named(json.at("target").get<std::string>()),
           .fp = parseFpMode(json.at("fp").get<std::string>()),
-          .openmp = json.at("openmp")};
+          .openmp = json.at("openmp"),
+          .isOneOfSeveral = json.value("one_of_several", false)};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 find_package(Threads REQUIRED)
 add_room(measure USES codegen LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} TEST_USES frontend)
+set_source_files_properties(roofs.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast"
+                            SKIP_PRECOMPILE_HEADERS ON)
 
 if(TARGET measure_tests)
   add_executable(measure_worker ${PROJECT_SOURCE_DIR}/tests/measure/worker/main.cpp)

@@ -1,6 +1,7 @@
 #include "measure/capture.h"
 
 #include <fstream>
+#include <map>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -25,6 +26,17 @@ std::vector<T> readRecords(std::istream& file, int64_t count, uint64_t fileBytes
 template <class T>
 void append(std::string& bytes, const std::vector<T>& records) {
   bytes.append(reinterpret_cast<const char*>(records.data()), records.size() * sizeof(T));
+}
+
+/// All that stands before the pieces.
+std::string startOf(const Capture& capture) {
+  std::string file;
+  append<lw_capture_header>(file, {{LW_FORMAT_VERSION, LW_CAPTURE_COMPLETE,
+                                    std::ssize(capture.slots), std::ssize(capture.ranges),
+                                    std::ssize(capture.pieces), capture.threads, capture.work}});
+  append(file, capture.slots);
+  append(file, capture.ranges);
+  return file;
 }
 
 }  // namespace
@@ -55,17 +67,34 @@ Capture readCapture(const std::filesystem::path& path) {
 }
 
 void writeCapture(const Capture& capture, const std::vector<std::string>& bytes) {
-  std::string file;
-  append<lw_capture_header>(file, {{LW_FORMAT_VERSION, LW_CAPTURE_COMPLETE,
-                                    std::ssize(capture.slots), std::ssize(capture.ranges),
-                                    std::ssize(capture.pieces), capture.threads, capture.work}});
-  append(file, capture.slots);
-  append(file, capture.ranges);
+  std::string file = startOf(capture);
   for (size_t i = 0; i < capture.pieces.size(); ++i) {
     append<lw_piece>(file, {{capture.pieces[i].begin, capture.pieces[i].end}});
     file += bytes.at(i);
   }
   writeFile(capture.path, file);
+}
+
+void writeRevision(const Capture& revised, const std::filesystem::path& path) {
+  std::error_code failure;
+  std::filesystem::copy_file(revised.path, path, failure);
+  const std::string start = startOf(revised);
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  if (failure || !file.write(start.data(), std::ssize(start)).flush())
+    throw InputError("cannot write " + path.string());
+}
+
+double bytesReached(const Capture& capture, int flags) {
+  std::multimap<uint64_t, uint64_t> sorted;
+  for (const lw_range& range : capture.ranges)
+    if ((range.flags & flags) == flags) sorted.emplace(range.begin, range.end);
+  double bytes = 0;
+  uint64_t covered = 0;
+  for (const auto& [begin, end] : sorted) {
+    if (end > covered) bytes += end - std::max(begin, covered);
+    covered = std::max(covered, end);
+  }
+  return bytes;
 }
 
 Sizes sizesOf(const Region& region, const std::vector<Value>& slots) {

@@ -32,6 +32,12 @@ Capture readCapture(const std::filesystem::path& path);
 /// Writes a file as the runtime would. `bytes` holds the contents of each piece.
 void writeCapture(const Capture& capture, const std::vector<std::string>& bytes);
 
+/// Copies a capture's file, with the slots and the work that `revised` has. Throws InputError.
+void writeRevision(const Capture& revised, const std::filesystem::path& path);
+
+/// The bytes in the ranges that have all those flags. Each counts once.
+double bytesReached(const Capture& capture, int flags = 0);
+
 /// The integers that a call was given and does not change.
 Sizes sizesOf(const Region& region, const std::vector<Value>& slots);
 

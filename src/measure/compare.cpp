@@ -78,6 +78,9 @@ double epsilonOf(const Region& region) {
 
 std::string record(const std::vector<Output>& outputs) {
   std::string bytes;
+  size_t size = 0;
+  for (const Output& output : outputs) size += output.after.size();
+  bytes.reserve(size);
   for (const Output& output : outputs) bytes += output.after;
   return bytes;
 }
@@ -89,8 +92,10 @@ Comparison compare(const std::vector<Output>& outputs, std::string_view expected
   for (const Output& output : outputs) {
     wanted.push_back(expected.substr(0, output.after.size()));
     expected.remove_prefix(wanted.back().size());
-    if (isFloat(output.type)) measure(output, wanted.back(), extents[output.name]);
   }
+  if (std::ranges::equal(outputs, wanted, {}, &Output::after)) return {};
+  for (size_t i = 0; i < outputs.size(); ++i)
+    if (isFloat(outputs[i].type)) measure(outputs[i], wanted[i], extents[outputs[i].name]);
 
   Comparison result;
   for (size_t i = 0; i < outputs.size(); ++i) {

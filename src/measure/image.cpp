@@ -113,6 +113,25 @@ std::string_view bytesOf(const Value& value, Type type) {
   return {reinterpret_cast<const char*>(&value), static_cast<size_t>(bytesOf(type))};
 }
 
+/// The first element of each array that a call may reach, and how many follow from there.
+std::vector<Value> spansOf(const Region& region, const Capture& capture) {
+  std::vector<Value> spans;
+  for (size_t a = 0; a < region.arrays.size(); ++a) {
+    const size_t slot = region.arraySlot(a);
+    const uint64_t base = addressOf(capture.slots[slot].p);
+    const int64_t size = lw::bytesOf(region.arrays[a].element);
+    int64_t first = INT64_MAX, end = INT64_MIN;
+    for (const lw_range& range : capture.ranges) {
+      if (std::cmp_not_equal(range.slot, slot) || range.row != LW_WHOLE) continue;
+      first = std::min(first, static_cast<int64_t>(range.begin - base) / size);
+      end = std::max(end, static_cast<int64_t>(range.end - base) / size);
+    }
+    spans.push_back({.i = first < end ? first : 0});
+    spans.push_back({.i = first < end ? end - first : 0});
+  }
+  return spans;
+}
+
 }  // namespace
 
 Image::Image(const Region& region, const Capture& capture, bool nudge)
@@ -122,6 +141,7 @@ Image::Image(const Region& region, const Capture& capture, bool nudge)
   place(capture);
   load(capture, nudge);
   seal();
+  std::ranges::copy(spansOf(region, capture), std::back_inserter(initialSlots_));
   slots_ = initialSlots_;
 }
 

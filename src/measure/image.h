@@ -21,6 +21,7 @@ class Image {
   Image(const Image&) = delete;
   Image& operator=(const Image&) = delete;
 
+  /// The region's slots, then the span of each array; see printAsWritten().
   std::span<Value> slots() { return slots_; }
 
   /// The scalars that the program reads later, then the written ranges.

@@ -38,6 +38,14 @@ LW_EXPORT long lw_probe(const lw_value *arg, double *work, const lw_range **rang
   *ranges = survey.ranges;
   return survey.count;
 }
+
+LW_EXPORT void lw_run_guard(const lw_value *arg, int threads) {
+  lw_survey survey;
+  volatile int passed;
+  lw_begin_survey(&survey, threads);
+  passed = lw_region_survey(arg, &survey) && lw_disjoint(&survey);
+  lw_end_survey(&survey);
+}
 )";
 
 /// These need support in the executable, or make no shared library.
@@ -73,7 +81,8 @@ std::optional<std::string> buildLibrary(const std::string& source, const Toolcha
   if (toolchain.openmp &&
       std::ranges::none_of(words, [](const auto& word) { return word.starts_with("-fopenmp"); }))
     words.emplace_back("-fopenmp");
-  words.insert(words.end(), {"-w", "-shared", "-fPIC", sourcePath, "-o", path.string(), "-lm"});
+  words.insert(words.end(),
+               {"-w", "-pipe", "-shared", "-fPIC", sourcePath, "-o", path.string(), "-lm"});
   try {
     writeFile(sourcePath, source);
     // A compiler that is killed leaves its temporary files where we will remove them.
@@ -87,11 +96,14 @@ std::optional<std::string> buildLibrary(const std::string& source, const Toolcha
 
 Library::Library(const std::filesystem::path& path)
     : handle_(dlopen(path.c_str(), RTLD_NOW)),
-      run_(reinterpret_cast<decltype(run_)>(symbolIn(handle_, "lw_run"))) {}
+      run_(reinterpret_cast<decltype(run_)>(symbolIn(handle_, "lw_run"))),
+      guard_(reinterpret_cast<decltype(guard_)>(dlsym(handle_, "lw_run_guard"))) {}
 
 bool Library::run(Value* slots, int threads, double work) const {
   return run_(slots, threads, work) != 0;
 }
+
+void Library::guard(const Value* slots, int threads) const { guard_(slots, threads); }
 
 bool Library::survey(Capture& capture) const {
   using Probe = long (*)(const Value*, double*, const lw_range**);

@@ -19,6 +19,7 @@ constexpr const char* kKernelName = "lw_kernel";
 struct KernelSource {
   std::string code;
   double workPerThread = 0;
+  int team = 0;  ///< See Variant.
 };
 
 /// The C text of a library. With a model, it holds the region's survey too.
@@ -37,12 +38,16 @@ class Library {
   /// Uses as many of `threads` as a shipped call with that much work would. False if out of memory.
   bool run(Value* slots, int threads, double work) const;
 
+  /// Does what a shipped call does before its kernel, such as to scan arrays of indices.
+  void guard(const Value* slots, int threads) const;
+
   /// Sets the capture's work and ranges from its slots. False if the guard fails.
   bool survey(Capture& capture) const;
 
  private:
   void* handle_;
   int (*run_)(Value*, int, double);
+  void (*guard_)(const Value*, int);  ///< Null without a survey.
 };
 
 }  // namespace lw

@@ -25,12 +25,14 @@ std::string captureMegabytes() {
   return setting;
 }
 
-fs::path beside(fs::path path, const std::string& extension) {
-  return path.replace_extension(extension);
+/// The start of the names of a region's files.
+std::string regionOf(const fs::path& file) {
+  const std::string name = file.filename();
+  return name.substr(0, name.find('.'));
 }
 
-ObservedRegion readRegion(const fs::path& countersPath, const std::string& counters) {
-  ObservedRegion result{parseDescriptor(readFile(beside(countersPath, "region")))};
+void addCounters(const fs::path& path, ObservedRegion& result) {
+  const std::string counters = readFile(path);
   const Region& region = result.descriptor.region;
   const size_t slotBytes = region.slotCount() * sizeof(Value);
   if (counters.size() != LW_SIZE_CLASSES * (sizeof(lw_tally) + slotBytes))
@@ -41,47 +43,65 @@ ObservedRegion readRegion(const fs::path& countersPath, const std::string& count
   for (int sizeClass = 0; sizeClass < LW_SIZE_CLASSES; ++sizeClass) {
     lw_tally tally;
     std::memcpy(&tally, counters.data() + sizeClass * sizeof tally, sizeof tally);
-    ObservedClass seen{sizeClass, {.seconds = 1e-9 * tally.nanoseconds}, tally.threads};
-    std::ranges::copy(tally.calls, seen.tally.outcomes.begin());
-    if (seen.tally.calls() == 0) continue;
-    if (tally.threads) {
+    // A call is counted when its kernel returns, and the program may be stopped before that.
+    if (!tally.captured && std::ranges::count(tally.calls, 0) == LW_OUTCOMES) continue;
+    auto seen = std::ranges::lower_bound(result.classes, sizeClass, {}, &ObservedClass::sizeClass);
+    if (seen == result.classes.end() || seen->sizeClass != sizeClass)
+      seen = result.classes.insert(seen, {sizeClass});
+    for (size_t i = 0; i < LW_OUTCOMES; ++i) seen->tally.outcomes[i] += tally.calls[i];
+    seen->tally.seconds += 1e-9 * tally.nanoseconds;
+    if (tally.threads && !seen->threads) {
       std::vector<Value> slots(region.slotCount());
       std::copy_n(firstCalls + sizeClass * slotBytes, slotBytes,
                   reinterpret_cast<char*>(slots.data()));
-      seen.sizes = sizesOf(region, slots);
+      seen->sizes = sizesOf(region, slots);
+      seen->threads = tally.threads;
     }
-    if (tally.captured) seen.capture = beside(countersPath, fmt::format("capture{}", sizeClass));
-    result.classes.push_back(std::move(seen));
+    if (tally.captured)
+      seen->capture = path.parent_path() / fmt::format("{}.{}.capture", regionOf(path), sizeClass);
   }
-  return result;
 }
 
 }  // namespace
 
 int64_t Tally::calls() const { return std::accumulate(outcomes.begin(), outcomes.end(), 0L); }
 
+Tally& Tally::operator+=(const Tally& other) {
+  for (size_t i = 0; i < outcomes.size(); ++i) outcomes[i] += other.outcomes[i];
+  seconds += other.seconds;
+  return *this;
+}
+
 Tally ObservedRegion::total() const {
   Tally sum;
-  for (const ObservedClass& seen : classes) {
-    for (size_t i = 0; i < sum.outcomes.size(); ++i) sum.outcomes[i] += seen.tally.outcomes[i];
-    sum.seconds += seen.tally.seconds;
-  }
+  for (const ObservedClass& seen : classes) sum += seen.tally;
   return sum;
 }
 
 Command observed(Command command, const fs::path& folder, bool captureInputs) {
-  command.environment["LOOPWRIGHT_OBSERVE"] = fs::absolute(folder);
-  command.environment["LOOPWRIGHT_CAPTURE_MB"] = captureInputs ? captureMegabytes() : "0";
+  // Open MPI takes only variables of its own to other hosts.
+  for (const std::string prefix : {"", "OMPI_"}) {
+    command.environment[prefix + "LOOPWRIGHT_OBSERVE"] = fs::absolute(folder);
+    command.environment[prefix + "LOOPWRIGHT_CAPTURE_MB"] =
+        captureInputs ? captureMegabytes() : "0";
+  }
   return command;
 }
 
 std::vector<ObservedRegion> readObservations(const fs::path& folder) {
-  std::vector<ObservedRegion> regions;
+  std::map<std::string, ObservedRegion> byName;
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
-    if (file.path().extension() != ".counters") continue;
-    ObservedRegion region = readRegion(file.path(), readFile(file.path()));
-    if (!region.classes.empty()) regions.push_back(std::move(region));
+    const fs::path& path = file.path();
+    if (path.extension() != ".counters") continue;
+    const auto [region, isNew] = byName.try_emplace(regionOf(path));
+    if (isNew)
+      region->second.descriptor =
+          parseDescriptor(readFile(fs::path(path).replace_extension("region")));
+    addCounters(path, region->second);
   }
+  std::vector<ObservedRegion> regions;
+  for (auto& [name, region] : byName)
+    if (!region.classes.empty()) regions.push_back(std::move(region));
   std::ranges::sort(regions, std::greater(),
                     [](const ObservedRegion& region) { return region.total().seconds; });
   return regions;

@@ -17,6 +17,7 @@ struct Tally {
   double seconds = 0;
 
   int64_t calls() const;
+  Tally& operator+=(const Tally& other);
 };
 
 /// A region's calls in one size class.

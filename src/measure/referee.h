@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cmath>
+#include <string>
 #include <vector>
 
+#include "measure/roofs.h"
 #include "measure/trial.h"
 #include "schedule/script.h"
 
@@ -12,6 +15,9 @@ class Referee {
  public:
   virtual ~Referee() = default;
 
+  /// Says that the script will be prepared next, so that building it may start.
+  virtual void expect(const Script& /*script*/) {}
+
   /// Builds the scripts side by side. Nothing is timed meanwhile.
   virtual void prepare(const std::vector<Script>& scripts) = 0;
 
@@ -20,6 +26,27 @@ class Referee {
 
   /// The slower checks, which a script that has been timed must pass before it may win.
   virtual Trial confirm(const Script& script) = 0;
+};
+
+/// One call's time as written; infinite if all that is known is that it is long.
+struct OriginalTime {
+  double seconds = INFINITY;
+  bool estimated = true;  ///< From a smaller call.
+};
+
+/// What a referee finds out before the first trial.
+struct Baseline {
+  OriginalTime original;
+  std::string machine;  ///< See describeMachine().
+  Roofs roofs;
+  /// If trials run a part of the call, the size that was cut, such as "steps=40". Times are scaled.
+  std::string shortening;
+};
+
+/// A referee for a captured call.
+class CallReferee : public Referee {
+ public:
+  virtual Baseline baseline() const = 0;
 };
 
 }  // namespace lw

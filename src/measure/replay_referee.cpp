@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <future>
 
 #include "codegen/as_written.h"
 #include "ir/serialise.h"
 #include "measure/compare.h"
+#include "measure/machine.h"
 #include "measure/synthetic.h"
 #include "support/clock.h"
 #include "support/interrupt.h"
@@ -23,7 +23,8 @@ using Verdict = Trial::Verdict;
 constexpr std::array kSmallWork = {1.5e5, 8e3, 2e2};
 /// The work of the call from which a slow original's time is estimated.
 constexpr double kReducedWork = 3e7;
-/// A build may run this far past the deadline, since a short budget should still yield something.
+/// The first builds may take this long whatever the deadline, so that a short budget yields
+/// something.
 constexpr double kLeastBuildSeconds = 20;
 
 Toolchain withoutContraction(Toolchain toolchain) {
@@ -43,31 +44,39 @@ std::string describeSizes(const Region& region, const Capture& capture) {
 
 ReplayReferee::ReplayReferee(ReplaySetup setup, double allowanceSeconds)
     : setup_(std::move(setup)),
+      builder_(setup_.libraries.empty() ? folder_.path() : setup_.libraries, setup_.jobs),
+      leastDeadline_(now() + kLeastBuildSeconds),
       workers_{setup_.workerCommand, newPath("region")},
-      asWritten_(newPath("so")),
       captured_{setup_.capture} {
-  const Region& region = setup_.model->region;
   const Toolchain& toolchain = setup_.toolchain;
-  writeFile(workers_.descriptor, serialise({region, toolchain}));
-  auto build = std::async(
-      setup_.jobs > 1 ? std::launch::async : std::launch::deferred, buildLibrary,
-      librarySource({printAsWritten(region, kKernelName, toolchain.fp)}, setup_.model.get()),
-      toolchain.fp == FpMode::Strict ? withoutContraction(toolchain) : toolchain, asWritten_,
-      secondsLeft(kLeastBuildSeconds));
-  candidates_[{}] = {.library = asWritten_, .confirmation = Trial()};
-  const double start = now();
-  if (setup_.jobs > 1) prepare({setup_.firstScript});
-  firstBuildSeconds_ = now() - start;
-  const std::optional<std::string> failure = build.get();
+  writeFile(workers_.descriptor, serialise({setup_.model->region, toolchain}));
+  const LibraryBuilder::Build build =
+      builder_.start(librarySource(kernelAsWritten(), setup_.model.get()),
+                     toolchain.fp == FpMode::Strict ? withoutContraction(toolchain) : toolchain,
+                     now() + secondsLeft(kLeastBuildSeconds));
+  candidates_[{}] = {.build = build, .confirmation = Trial()};
+  ReplayReferee::expect(setup_.firstScript);
+  asWritten_ = build.get().library;
   if (pendingInterrupt()) return;
-  if (failure) throw InputError("cannot build the loop as written: " + *failure);
+  if (const std::optional<std::string>& failure = build.get().failure)
+    throw InputError("cannot build the loop as written: " + *failure);
+  baseline_.machine = describeMachine(toolchain);
 
-  timeOriginal(allowanceSeconds);
   makeSmallSamples();
+  if (setup_.fraction < 1) shortenCall();
+  timeOriginal(allowanceSeconds);
+  baseline_.roofs = measureRoofs(std::min(setup_.threads, usableProcessors()),
+                                 toolchain.target.vectorBytes, bytesReached(setup_.capture));
   if (captured_.expected.empty() && small_.empty() && !pendingInterrupt())
     setup_.note(
         "the loop as written is too slow for this budget and has no sizes to reduce, so scripts "
         "are compared only with one another");
+}
+
+Baseline ReplayReferee::baseline() const {
+  Baseline result = baseline_;
+  result.original = {scale_ * original_.seconds, original_.estimated || scale_ > 1};
+  return result;
 }
 
 std::filesystem::path ReplayReferee::newPath(const char* extension) {
@@ -80,6 +89,10 @@ double ReplayReferee::secondsLeft(double atLeast) const {
 
 double ReplayReferee::epsilon() const {
   return setup_.toolchain.fp == FpMode::Strict ? 0 : epsilonOf(setup_.model->region);
+}
+
+KernelSource ReplayReferee::kernelAsWritten() const {
+  return {printAsWritten(setup_.model->region, kKernelName, setup_.toolchain.fp, true)};
 }
 
 std::optional<Capture> ReplayReferee::smallerCall(double work, uint64_t seed) {
@@ -101,10 +114,26 @@ std::optional<Capture> ReplayReferee::smallerCall(double work, uint64_t seed) {
   return std::nullopt;
 }
 
+void ReplayReferee::shortenCall() {
+  const Path path = newPath("capture");
+  if (!workers_.shorten({path, asWritten_, setup_.capture.path, setup_.fraction})) return;
+  const Capture whole = std::exchange(setup_.capture, readCapture(path));
+  captured_.capture = setup_.capture;
+  scale_ = whole.work / setup_.capture.work;
+  const Sizes before = sizesOf(setup_.model->region, whole.slots);
+  for (const auto& [name, value] : sizesOf(setup_.model->region, setup_.capture.slots))
+    if (value != before.at(name)) baseline_.shortening = fmt::format("{}={}", name, value);
+}
+
 void ReplayReferee::timeOriginal(double allowanceSeconds) {
-  ReplayJob job{.library = asWritten_, .timed = true, .limitSeconds = allowanceSeconds};
+  ReplayJob job{.library = asWritten_,
+                .threads = setup_.threads,
+                .timed = true,
+                .limitSeconds = allowanceSeconds};
   const double work = setup_.capture.work;
-  if (const auto reduced = work > 4 * kReducedWork ? smallerCall(kReducedWork, 0) : std::nullopt) {
+  const auto reduced = work > 4 * kReducedWork ? smallerCall(kReducedWork, 0) : std::nullopt;
+  builder_.finish();
+  if (reduced) {
     job.capture = reduced->path;
     const Trial trial = workers_.replay(job);
     if (trial.passed()) original_.seconds = trial.seconds * work / reduced->work;
@@ -125,42 +154,40 @@ void ReplayReferee::timeOriginal(double allowanceSeconds) {
   }
 }
 
+std::optional<ReplayReferee::Sample> ReplayReferee::smallSample(size_t number) {
+  std::optional<Capture> capture = smallerCall(kSmallWork.at(number), number);
+  // Made-up data may lead the loop into undefined behaviour, and then proves nothing.
+  const Path expected = newPath("outputs");
+  if (!capture || !workers_.replay({.capture = capture->path, .record = expected}).passed())
+    return std::nullopt;
+  return Sample{.capture = std::move(*capture), .expected = expected, .strictlyExpected = expected};
+}
+
 void ReplayReferee::makeSmallSamples() {
-  for (size_t i = 0; i < kSmallWork.size(); ++i) {
-    std::optional<Capture> capture = smallerCall(kSmallWork.at(i), i);
-    if (!capture) return;
-    // Made-up data may lead the loop into undefined behaviour, and then proves nothing.
-    const Path expected = newPath("outputs");
-    if (workers_.replay({.capture = capture->path, .record = expected}).passed())
-      small_.push_back(
-          {.capture = std::move(*capture), .expected = expected, .strictlyExpected = expected});
+  for (size_t number = 0; number < kSmallWork.size(); ++number)
+    if (std::optional<Sample> sample = smallSample(number)) small_.push_back(std::move(*sample));
+}
+
+// Printing uses isl, and so stays on this thread.
+void ReplayReferee::expect(const Script& script) {
+  if (candidates_.contains(script)) return;
+  Candidate& candidate = candidates_[script];
+  try {
+    const KernelSource kernel = setup_.printKernel(script, setup_.toolchain.fp);
+    candidate.team = kernel.team;
+    candidate.build = builder_.start(librarySource(kernel), setup_.toolchain,
+                                     std::max(now() + secondsLeft(0), leastDeadline_));
+  } catch (const std::runtime_error& refusal) {
+    std::promise<LibraryBuilder::Built> refused;
+    refused.set_value({.failure = refusal.what()});
+    candidate.build = refused.get_future();
   }
 }
 
 void ReplayReferee::prepare(const std::vector<Script>& scripts) {
-  std::deque<std::future<void>> builds;
-  for (const Script& script : scripts) {
-    if (candidates_.contains(script)) continue;
-    Candidate& candidate = candidates_[script];
-    candidate.library = newPath("so");
-    if (std::ssize(builds) >= setup_.jobs) {
-      builds.front().get();
-      builds.pop_front();
-    }
-    // Printing uses isl, and so stays on this thread.
-    try {
-      builds.push_back(std::async(
-          std::launch::async,
-          [this, &candidate](const std::string& source) {
-            candidate.buildFailure = buildLibrary(source, setup_.toolchain, candidate.library,
-                                                  secondsLeft(kLeastBuildSeconds));
-          },
-          librarySource(setup_.printKernel(script, setup_.toolchain.fp))));
-    } catch (const std::runtime_error& refusal) {
-      candidate.buildFailure = refusal.what();
-    }
-  }
-  for (std::future<void>& build : builds) build.get();
+  for (const Script& script : scripts) expect(script);
+  builder_.finish();
+  leastDeadline_ = 0;
 }
 
 /// Whether the reference's own outputs move by much when its inputs move in their last bit.
@@ -183,9 +210,10 @@ bool ReplayReferee::isIllConditioned(Sample& sample) {
 }
 
 /// Is Inexact only on an ill-conditioned sample.
-Trial ReplayReferee::replay(const Path& library, Sample& sample, ReplayJob job) {
+Trial ReplayReferee::replay(const Candidate& candidate, Sample& sample, ReplayJob job) {
   job.capture = sample.capture.path;
-  job.library = library;
+  job.library = candidate.build.get().library;
+  job.team = candidate.team;
   job.expected = sample.expected;
   job.epsilon = epsilon();
   job.threads = setup_.threads;
@@ -198,16 +226,21 @@ Trial ReplayReferee::replay(const Path& library, Sample& sample, ReplayJob job) 
 Trial ReplayReferee::time(const Script& script, double limitSeconds) {
   if (pendingInterrupt()) return {Verdict::Unfinished};
   Candidate& candidate = candidates_.at(script);
-  if (candidate.buildFailure) return {Verdict::Unbuilt, 0, *candidate.buildFailure};
+  const LibraryBuilder::Built& built = candidate.build.get();
+  if (built.failure)
+    return {built.isLate ? Verdict::Unfinished : Verdict::Unbuilt, 0, *built.failure};
 
+  limitSeconds /= scale_;
   ReplayJob job{.timed = true, .limitSeconds = std::min(limitSeconds, secondsLeft(1))};
+  // A build in which every call stays as written runs no guard.
+  if (!script.empty()) job.guard = asWritten_;
   if (captured_.expected.empty()) {
     if (Trial check = confirm(script); !check.passed()) return check;
     job.record = newPath("outputs");
   }
-  Trial trial = replay(candidate.library, captured_, job);
+  Trial trial = replay(candidate, captured_, job);
   if (trial.passed() && !job.record.empty()) {
-    captured_.reference = candidate.library;
+    captured_.reference = built.library;
     captured_.expected = job.record;
   }
   if (trial.verdict == Verdict::TooSlow && job.limitSeconds < limitSeconds)
@@ -216,23 +249,21 @@ Trial ReplayReferee::time(const Script& script, double limitSeconds) {
     candidate.inexact = true;
     trial.verdict = Verdict::Passed;
   }
+  trial.seconds *= scale_;
   return trial;
 }
 
 std::filesystem::path ReplayReferee::buildStrictly(const Script& script) {
   KernelSource kernel;
   try {
-    kernel =
-        script.empty()
-            ? KernelSource{printAsWritten(setup_.model->region, kKernelName, setup_.toolchain.fp)}
-            : setup_.printKernel(script, FpMode::Strict);
+    kernel = script.empty() ? kernelAsWritten() : setup_.printKernel(script, FpMode::Strict);
   } catch (const std::runtime_error&) {
     return {};  // The script regroups a sum.
   }
-  const Path library = newPath("so");
-  const auto failure = buildLibrary(librarySource(kernel), withoutContraction(setup_.toolchain),
-                                    library, secondsLeft(kLeastBuildSeconds));
-  return failure ? Path() : library;
+  const LibraryBuilder::Build build =
+      builder_.start(librarySource(kernel), withoutContraction(setup_.toolchain),
+                     now() + secondsLeft(kLeastBuildSeconds));
+  return build.get().failure ? Path() : build.get().library;
 }
 
 Trial ReplayReferee::checkStrictly(const Path& strictLibrary, Sample& sample) {
@@ -259,7 +290,7 @@ Trial ReplayReferee::confirm(const Script& script) {
   std::vector<Sample*> doubtful;
   if (candidate.inexact) doubtful.push_back(&captured_);
   for (Sample& sample : small_) {
-    Trial trial = replay(candidate.library, sample, {.limitSeconds = 2});
+    Trial trial = replay(candidate, sample, {.limitSeconds = 2});
     if (trial.verdict == Verdict::Inexact) {
       doubtful.push_back(&sample);
     } else if (!trial.passed()) {

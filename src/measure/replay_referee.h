@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "measure/builder.h"
 #include "measure/library.h"
 #include "measure/referee.h"
 #include "measure/worker.h"
@@ -24,27 +25,24 @@ struct ReplaySetup {
   int threads = 1;
   int jobs = 1;
   double deadline = INFINITY;  ///< By now().
+  /// The part of the call that a trial had better run; see shortenCapture().
+  double fraction = 1;
+  std::filesystem::path libraries;  ///< A folder that keeps them, if they are to be kept.
   /// Hears what limits the checks.
   std::function<void(const std::string&)> note = [](const std::string&) {};
 };
 
-/// One call's time as written; infinite if all that is known is that it is long.
-struct OriginalTime {
-  double seconds = INFINITY;
-  bool estimated = true;  ///< From a smaller call.
-};
-
 /// Judges scripts on this machine, by replaying a captured call and small made-up ones.
-class ReplayReferee : public Referee {
+class ReplayReferee : public CallReferee {
  public:
   /// Runs the loop as written, if it takes less than `allowanceSeconds`. If it takes more, the
   /// first script that agrees with the interpreter on small calls stands in as the reference.
   /// Throws InputError if the loop cannot be built or replayed.
   ReplayReferee(ReplaySetup setup, double allowanceSeconds);
 
-  const OriginalTime& original() const { return original_; }
-  double firstBuildSeconds() const { return firstBuildSeconds_; }
+  Baseline baseline() const override;
 
+  void expect(const Script& script) override;
   void prepare(const std::vector<Script>& scripts) override;
   Trial time(const Script& script, double limitSeconds) override;
   Trial confirm(const Script& script) override;
@@ -62,8 +60,8 @@ class ReplayReferee : public Referee {
   };
 
   struct Candidate {
-    Path library;
-    std::optional<std::string> buildFailure;
+    LibraryBuilder::Build build;
+    int team = 0;
     std::optional<Trial> confirmation;
     bool inexact = false;  ///< On the captured call, which is then ill-conditioned.
   };
@@ -73,20 +71,26 @@ class ReplayReferee : public Referee {
   double epsilon() const;
   /// The script's kernel with no freedom in rounding; an empty path if there is none.
   Path buildStrictly(const Script& script);
+  KernelSource kernelAsWritten() const;
   std::optional<Capture> smallerCall(double work, uint64_t seed);
+  void shortenCall();
   void timeOriginal(double allowanceSeconds);
+  std::optional<Sample> smallSample(size_t number);
   void makeSmallSamples();
   bool isIllConditioned(Sample& sample);
-  Trial replay(const Path& library, Sample& sample, ReplayJob job);
+  Trial replay(const Candidate& candidate, Sample& sample, ReplayJob job);
   Trial checkStrictly(const Path& strictLibrary, Sample& sample);
 
   ReplaySetup setup_;
   TemporaryFolder folder_;
   int files_ = 0;
+  LibraryBuilder builder_;
+  Baseline baseline_;
+  double scale_ = 1;      ///< The work of the whole call over that of the one that is run.
+  double leastDeadline_;  ///< For the first builds.
   Workers workers_;
   Path asWritten_;
-  OriginalTime original_;
-  double firstBuildSeconds_ = 0;
+  OriginalTime original_;  ///< Of the call that is run.
   Sample captured_;
   std::vector<Sample> small_;
   std::map<Script, Candidate> candidates_;

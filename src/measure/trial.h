@@ -18,6 +18,8 @@ struct Trial {
   Verdict verdict = Verdict::Passed;
   double seconds = 0;  ///< Of the fastest call.
   std::string detail;  ///< Of a failure.
+  /// It ran on another kind of machine than the referee's, and its time was scaled.
+  bool isConverted = false;
 
   bool passed() const { return verdict == Verdict::Passed; }
 };

@@ -15,6 +15,7 @@
 #include "ir/serialise.h"
 #include "measure/image.h"
 #include "measure/library.h"
+#include "measure/shorten.h"
 #include "support/clock.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -43,7 +44,9 @@ Words toWords(const ReplayJob& job) {
           fmt::to_string(job.nudge),
           fmt::to_string(job.threads),
           fmt::to_string(job.timed),
-          fmt::to_string(job.limitSeconds)};
+          fmt::to_string(job.limitSeconds),
+          fmt::to_string(job.team),
+          job.guard};
 }
 
 ReplayJob toReplayJob(const Words& words) {
@@ -55,7 +58,9 @@ ReplayJob toReplayJob(const Words& words) {
           words.at(5) == "true",
           std::stoi(words.at(6)),
           words.at(7) == "true",
-          std::stod(words.at(8))};
+          std::stod(words.at(8)),
+          std::stoi(words.at(9)),
+          words.at(10)};
 }
 
 /// Ends in a pair for each slot: its value, and whether it is kept.
@@ -93,24 +98,28 @@ void setAlarm(double seconds) {
 
 /// The first call starts the threads and finds the caches cold, so only a long one stands alone.
 bool wantsAnotherCall(int calls, double elapsed, double fastest, double limit) {
-  if (calls >= 2 && fastest > limit / 2) return false;
-  return elapsed < 0.06 || (calls < 3 && elapsed < 0.4);
+  if (calls >= 2 && elapsed > 0.01 && fastest > limit / 2) return false;
+  return elapsed < 0.04 || (calls < 3 && elapsed < 0.3);
 }
 
 Trial replayHere(const Region& region, const ReplayJob& job) {
   const Capture capture = readCapture(job.capture);
-  std::optional<Library> library;
+  std::optional<Library> library, guard;
+  if (!job.guard.empty()) guard.emplace(job.guard);
   if (!job.library.empty()) library.emplace(job.library);
   Image image(region, capture, job.nudge);
 
+  const int threads = job.team ? job.team : job.threads;
+  const double work = job.timed && !job.team ? capture.work : 1e30;
   double fastest = INFINITY;
   const double first = now();
   for (int calls = 1;; ++calls) {
     setAlarm(job.limitSeconds + kGraceSeconds);
     const double begin = now();
+    if (guard) guard->guard(image.slots().data(), job.threads);
     if (!library) {
       interpret(region, image.slots());
-    } else if (!library->run(image.slots().data(), job.threads, job.timed ? capture.work : 1e30)) {
+    } else if (!library->run(image.slots().data(), threads, work)) {
       return {Verdict::Crashed, 0, "it ran out of memory"};
     }
     fastest = std::min(fastest, now() - begin);
@@ -140,6 +149,15 @@ bool sampleHere(const Region& region, SampleJob job) {
   const Library library(job.library);
   const Survey survey = [&](Capture& capture) { return library.survey(capture); };
   return synthesiseCapture(region, request, survey, job.capture);
+}
+
+bool shortenHere(const Region& region, const ShortenJob& job) {
+  const Library library(job.library);
+  const std::optional<Capture> shortened =
+      shortenCapture(region, readCapture(job.original), job.fraction,
+                     [&](Capture& capture) { return library.survey(capture); });
+  if (shortened) writeRevision(*shortened, job.capture);
+  return shortened.has_value();
 }
 
 /// A crash is expected and needs no core file, and a worker must not outlive a tuner that is
@@ -175,12 +193,19 @@ bool Workers::sample(const SampleJob& job) const {
   return start(*this, "sample", toWords(job), kOverheadSeconds).status == 0;
 }
 
+bool Workers::shorten(const ShortenJob& job) const {
+  const Words words = {job.capture, job.library, job.original, fmt::to_string(job.fraction)};
+  return start(*this, "shorten", words, kOverheadSeconds).status == 0;
+}
+
 int workerMain(const Words& arguments) {
   if (arguments.size() < 2) throw UsageError("only `loopwright tune` starts workers");
   becomeWorker();
   const Region region = parseDescriptor(readFile(arguments[1])).region;
   const Words job(arguments.begin() + 2, arguments.end());
   if (arguments[0] == "sample") return sampleHere(region, toSampleJob(job)) ? 0 : 1;
+  if (arguments[0] == "shorten")
+    return shortenHere(region, {job.at(0), job.at(1), job.at(2), std::stod(job.at(3))}) ? 0 : 1;
 
   Trial trial;
   try {

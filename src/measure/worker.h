@@ -25,6 +25,9 @@ struct ReplayJob {
   /// all the threads.
   bool timed = false;
   double limitSeconds = 10;  ///< For one call.
+  int team = 0;              ///< If set, the kernel takes that many threads whatever its work.
+  /// A library with a survey, which then runs before each call and counts in its time.
+  std::filesystem::path guard;
 };
 
 /// Makes up a call; see synthesiseCapture().
@@ -35,14 +38,23 @@ struct SampleJob {
   SampleRequest request;
 };
 
+/// Cuts a call short; see shortenCapture().
+struct ShortenJob {
+  std::filesystem::path capture;
+  std::filesystem::path library;  ///< With a survey.
+  std::filesystem::path original;
+  double fraction = 1;
+};
+
 /// Starts workers for one region.
 struct Workers {
   std::vector<std::string> command;  ///< The words that make a process call workerMain().
   std::filesystem::path descriptor;
 
   Trial replay(const ReplayJob& job) const;
-  /// Returns whether there is such a call.
+  /// These return whether there is such a call.
   bool sample(const SampleJob& job) const;
+  bool shorten(const ShortenJob& job) const;
 };
 
 /// Does the job that `arguments` describe, and returns the exit status.

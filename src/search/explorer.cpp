@@ -2,92 +2,167 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <queue>
 
 namespace lw {
 namespace {
 
-// Costs are in logarithms of time, so 0.1 stands for about 10%.
-constexpr double kPerRank = 0.04;
-constexpr double kPerExtraStep = 0.08;
-constexpr double kSecondKnob = 0.12;
-constexpr double kChance = 0.05;
-constexpr double kTrustInModel = 0.5;
+constexpr size_t kLeaders = 8;
+constexpr size_t kSuggestions = 3;
+/// Training takes cubic time, so beyond this the slowest are left out.
+constexpr size_t kMostExamples = 160;
+/// Resolving a move takes as long as a tenth of a trial, so only the most promising few are.
+constexpr int kMostResolved = 3;
 
-/// Bounded, since a failure counts as an infinite time.
-double logRatio(double a, double b) {
-  const double ratio = std::log(a / b);
-  return std::isnan(ratio) ? 0 : std::clamp(ratio, -1.0, 1.0);
+/// How much a point is expected to save beyond the best, whose loss is 0.
+double expectedGain(const Guess& guess) {
+  if (guess.doubt < 1e-6) return -guess.loss;
+  const double z = -guess.loss / guess.doubt;
+  return guess.doubt * (z * std::erfc(-z / std::numbers::sqrt2) / 2 +
+                        std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+}
+
+double lossOf(double seconds, double best) {
+  return std::isfinite(seconds) ? 1 - best / seconds : 1;
+}
+
+Decisions overlaid(Decisions base, const Decisions& changes) {
+  for (const auto& [knob, value] : changes) base[knob] = value;
+  return base;
 }
 
 }  // namespace
 
-std::vector<Explorer::Move> Explorer::movesFrom(const Leader& leader, double handicap) {
-  std::vector<Move> moves, steps;
-  for (const Knob& knob : leader.point->knobs) {
-    const auto chosen = std::ranges::find(knob.options, knob.chosen);
-    for (auto option = knob.options.begin(); option != knob.options.end(); ++option) {
-      if (option == chosen) continue;
-      const Setting setting = {knob.name, *option};
-      const auto extraSteps = static_cast<double>(std::abs(option - chosen) - 1);
-      const auto known = effects_.find(setting);
-      const double cost =
-          known != effects_.end() ? known->second : kPerExtraStep * std::sqrt(extraSteps);
-      moves.push_back({leader, {setting}, cost});
-      if (extraSteps == 0 || cost < 0) steps.push_back(moves.back());
-    }
+Explorer::Explorer(Resolver resolve, const LearnerMaker& makeLearner, uint64_t seed)
+    : resolve_(std::move(resolve)),
+      learner_(makeLearner()),
+      hearsay_(makeLearner()),
+      random_(seed) {}
+
+void Explorer::hear(const std::vector<TrialRecord>& hearsay) {
+  std::vector<TrialRecord> records = hearsay;
+  std::ranges::stable_sort(records, {}, &TrialRecord::ratio);
+  if (records.empty()) return;
+  records.resize(std::min(records.size(), kMostExamples));
+  std::vector<Example> examples;
+  for (const TrialRecord& record : records) {
+    examples.push_back({{record.settings}, lossOf(record.ratio, records[0].ratio)});
+    if (suggestions_.size() < kSuggestions && record.ratio < 1)
+      suggestions_.push_back(record.decisions);
   }
-  for (size_t a = 0; a < steps.size(); ++a)
-    for (size_t b = 0; b < a; ++b)
-      if (steps[a].settings[0].first != steps[b].settings[0].first)
-        moves.push_back({leader,
-                         {steps[a].settings[0], steps[b].settings[0]},
-                         steps[a].cost + steps[b].cost + kSecondKnob});
-  std::uniform_real_distribution<double> chance(0, kChance);
-  for (Move& move : moves) move.cost += handicap + chance(random_);
-  return moves;
+  hearsay_->fit(examples);
+  hasHearsay_ = true;
 }
 
-std::optional<Proposal> Explorer::propose(const std::vector<Leader>& leaders,
-                                          const std::function<bool()>& keepGoing) {
-  const auto costsMore = [](const Move& a, const Move& b) { return a.cost > b.cost; };
-  std::priority_queue<Move, std::vector<Move>, decltype(costsMore)> queue;
-  for (size_t rank = 0; rank < leaders.size(); ++rank) {
-    const double behind = logRatio(leaders[rank].seconds, leaders[0].seconds);
-    for (Move& move : movesFrom(leaders[rank], behind + kPerRank * rank))
-      queue.push(std::move(move));
-  }
-
-  // Resolving is slow, so the model is asked about a move only when that reaches the front.
-  while (!queue.empty() && keepGoing()) {
-    Move move = queue.top();
-    queue.pop();
-    // Knobs that no move has set keep following their seeds, which may depend on this one.
-    Decisions decisions = move.from.point->decisions;
-    for (const auto& [knob, value] : move.settings) decisions[knob] = value;
-    if (!resolved_.contains(decisions)) resolved_[decisions] = resolve_(decisions);
-    const std::optional<Proposal>& point = resolved_[decisions];
-    if (!point || tried_.contains(point->script)) continue;
-    if (move.estimated) {
-      tried_.insert(point->script);
-      origins_[point->script] = {move.settings, move.from.seconds};
-      return point;
-    }
-    move.estimated = true;
-    move.cost +=
-        kTrustInModel * logRatio(point->estimatedSeconds, move.from.point->estimatedSeconds);
-    queue.push(std::move(move));
-  }
-  return std::nullopt;
+const std::optional<Proposal>& Explorer::resolved(const Decisions& decisions) {
+  const auto [at, isNew] = resolved_.try_emplace(decisions);
+  if (isNew) at->second = resolveNearest(resolve_, decisions);
+  return at->second;
 }
 
-void Explorer::learn(const Script& script, double seconds) {
-  const Origin& origin = origins_.at(script);
-  const double share = logRatio(seconds, origin.seconds) / origin.settings.size();
-  for (const Setting& setting : origin.settings) {
-    double& effect = effects_.try_emplace(setting, share).first->second;
-    effect = (effect + share) / 2;
+Traits Explorer::traitsOf(Decisions settings, double estimatedSeconds) const {
+  Traits traits{std::move(settings)};
+  if (hasHearsay_) traits.hearsay = hearsay_->guess(traits).loss;
+  traits.estimate = std::log(estimatedSeconds);
+  return traits;
+}
+
+void Explorer::enter(const Proposal& point) {
+  if (known_.contains(point.script)) return;
+  known_[point.script] = {point.decisions, traitsOf(point.settings(), point.estimatedSeconds)};
+  knownSettings_.insert(point.settings());
+  if (!point.knobs.empty()) resolved_[point.decisions] = point;
+}
+
+void Explorer::learn(const Script& script, double seconds) { known_.at(script).seconds = seconds; }
+
+void Explorer::remember(const TrialRecord& record, double seconds) {
+  Known& known = known_[record.script];
+  known = {record.decisions, traitsOf(record.settings, record.estimatedSeconds),
+           known.seconds.value_or(seconds)};
+  knownSettings_.insert(record.settings);
+}
+
+std::vector<const Explorer::Known*> Explorer::ranking() const {
+  std::vector<const Known*> all;
+  for (const auto& [script, known] : known_)
+    if (!known.traits.settings.empty()) all.push_back(&known);
+  std::ranges::stable_sort(all, {}, [](const Known* known) {
+    return std::pair(!known->seconds, known->seconds.value_or(0));
+  });
+  return all;
+}
+
+// Points that await their time are believed to be as guessed. That leaves no doubt near them, and
+// so spreads a batch out.
+void Explorer::train(const std::vector<const Known*>& ranking) {
+  const double best = ranking[0]->seconds.value_or(1);
+  std::vector<Example> examples;
+  for (const Known* known : ranking)
+    if (examples.empty() || (known->seconds && examples.size() < kMostExamples))
+      examples.push_back({known->traits, lossOf(known->seconds.value_or(best), best)});
+  learner_->fit(examples);
+  const size_t timed = examples.size();
+  for (const Known* known : ranking)
+    if (!known->seconds && known != ranking[0])
+      examples.push_back({known->traits, std::max(learner_->guess(known->traits).loss, 0.0)});
+  if (examples.size() > timed) learner_->fit(examples);
+}
+
+std::optional<Proposal> Explorer::bestMove(const std::vector<const Proposal*>& leaders,
+                                           const std::function<bool()>& keepGoing) {
+  // Until a move is resolved, it is taken to change nothing but the knobs that it turns.
+  std::vector<Traits> traits;
+  std::vector<Decisions> moves;
+  std::set<Decisions> seen;
+  for (const auto& [from, turned] : movesAround(leaders, random_)) {
+    Decisions settings = overlaid(from->settings(), turned);
+    if (knownSettings_.contains(settings) || !seen.insert(settings).second) continue;
+    traits.push_back(traitsOf(std::move(settings), from->estimatedSeconds));
+    // Knobs that no move has set keep following their seeds, which may depend on those turned.
+    moves.push_back(overlaid(from->decisions, turned));
   }
+  const std::vector<Guess> guesses = learner_->guessAll(traits);
+  std::priority_queue<std::pair<double, Decisions>> queue;
+  for (size_t i = 0; i < moves.size(); ++i)
+    queue.emplace(expectedGain(guesses[i]), std::move(moves[i]));
+
+  const Proposal* best = nullptr;
+  double bestPromise = -INFINITY;
+  for (int count = 0; !queue.empty() && queue.top().first > bestPromise && count < kMostResolved;
+       queue.pop()) {
+    if (!keepGoing()) return std::nullopt;
+    const bool isNew = !resolved_.contains(queue.top().second);
+    const std::optional<Proposal>& point = resolved(queue.top().second);
+    if (!point || known_.contains(point->script)) continue;
+    count += isNew;
+    const double promise =
+        expectedGain(learner_->guess(traitsOf(point->settings(), point->estimatedSeconds)));
+    if (promise <= bestPromise) continue;
+    best = &*point;
+    bestPromise = promise;
+  }
+  return best ? std::optional(*best) : std::nullopt;
+}
+
+std::optional<Proposal> Explorer::propose(const std::function<bool()>& keepGoing) {
+  std::optional<Proposal> point;
+  for (; !suggestions_.empty() && !point; suggestions_.pop_front()) {
+    point = resolved(suggestions_.front());
+    if (point && known_.contains(point->script)) point.reset();
+  }
+  if (const std::vector<const Known*> all = ranking(); !point && !all.empty()) {
+    train(all);
+    std::vector<const Proposal*> leaders;
+    for (const Known* known : all)
+      if (leaders.size() < kLeaders && (known->seconds || leaders.empty()))
+        if (const std::optional<Proposal>& leader = resolved(known->decisions))
+          leaders.push_back(&*leader);
+    point = bestMove(leaders, keepGoing);
+  }
+  if (point) enter(*point);
+  return point;
 }
 
 }  // namespace lw

@@ -1,73 +1,61 @@
 #pragma once
 
-#include <functional>
+#include <deque>
 #include <map>
-#include <optional>
 #include <random>
 #include <set>
-#include <vector>
 
-#include "plan/space.h"
+#include "search/learner.h"
+#include "search/moves.h"
+#include "store/trial_record.h"
 
 namespace lw {
 
-/// A point of a space, as far as a search cares.
-struct Proposal {
-  Decisions decisions;
-  Script script;
-  std::vector<Knob> knobs;
-  double estimatedSeconds = 1;
-};
-
-/// Has no answer for decisions that lead to no script.
-using Resolver = std::function<std::optional<Proposal>(const Decisions&)>;
-
-/// A point that has been timed.
-struct Leader {
-  const Proposal* point;
-  double seconds;
-};
-
-/// Chooses what to try next: a leader with one or two knobs turned. Short moves come first, then
-/// those that the cost model likes, or that paid off when made from another point.
+/// Chooses what to try next: of the moves around the fastest points, the one from which a learned
+/// model expects the most.
 class Explorer {
  public:
-  Explorer(Resolver resolve, uint64_t seed) : resolve_(std::move(resolve)), random_(seed) {}
+  Explorer(Resolver resolve, const LearnerMaker& makeLearner, uint64_t seed);
 
-  /// Keeps a script from being proposed.
-  void exclude(const Script& script) { tried_.insert(script); }
+  /// Takes the trials of another call as a first guess. Its best points are proposed first.
+  void hear(const std::vector<TrialRecord>& hearsay);
 
-  /// A script that has not been proposed before. `leaders` come fastest first. Gives up when no
-  /// move is left, or as soon as `keepGoing` says no.
-  std::optional<Proposal> propose(const std::vector<Leader>& leaders,
-                                  const std::function<bool()>& keepGoing);
+  /// Keeps a script from being proposed. Until it has a time, it keeps proposals at a distance.
+  void enter(const Proposal& point);
 
-  /// Reports the time of a script that was proposed.
+  /// Sets the time of a script that was entered or proposed; infinite for one that failed.
   void learn(const Script& script, double seconds);
 
+  /// Enters a trial of an earlier search, with its time as it would be now.
+  void remember(const TrialRecord& record, double seconds);
+
+  /// Enters and returns a new point. Gives up when no move is left, or as soon as `keepGoing` says
+  /// no.
+  std::optional<Proposal> propose(const std::function<bool()>& keepGoing);
+
  private:
-  using Setting = std::pair<std::string, int64_t>;
-
-  struct Move {
-    Leader from;
-    std::vector<Setting> settings;
-    double cost = 0;  ///< A guess at the logarithm of its time over the best, plus a doubt.
-    bool estimated = false;
+  struct Known {
+    Decisions decisions;
+    Traits traits;
+    std::optional<double> seconds;
   };
 
-  struct Origin {
-    std::vector<Setting> settings;
-    double seconds = 0;
-  };
-
-  std::vector<Move> movesFrom(const Leader& leader, double handicap);
+  const std::optional<Proposal>& resolved(const Decisions& decisions);
+  Traits traitsOf(Decisions settings, double estimatedSeconds) const;
+  /// Those that have knobs, fastest first.
+  std::vector<const Known*> ranking() const;
+  void train(const std::vector<const Known*>& ranking);
+  std::optional<Proposal> bestMove(const std::vector<const Proposal*>& leaders,
+                                   const std::function<bool()>& keepGoing);
 
   Resolver resolve_;
+  std::unique_ptr<Learner> learner_, hearsay_;
+  bool hasHearsay_ = false;
   std::mt19937_64 random_;
   std::map<Decisions, std::optional<Proposal>> resolved_;
-  std::set<Script> tried_;
-  std::map<Script, Origin> origins_;
-  std::map<Setting, double> effects_;  ///< On the logarithm of the time.
+  std::map<Script, Known> known_;
+  std::set<Decisions> knownSettings_;
+  std::deque<Decisions> suggestions_;
 };
 
 }  // namespace lw

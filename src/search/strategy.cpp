@@ -2,19 +2,22 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 namespace lw {
 namespace {
 
 using Verdict = Trial::Verdict;
 
-constexpr double kCutOff = 3;  // Times the incumbent.
-constexpr double kShareOfFinal = 0.25;
-constexpr size_t kLeaders = 3;
+constexpr double kCutOff = 3;           // Times the incumbent.
+constexpr double kShareOfFinal = 0.25;  // At the most.
 constexpr size_t kFinalists = 4;
-constexpr size_t kMostRounds = 12;
+constexpr size_t kUsualRounds = 8, kMostRounds = 24;
 /// What noise alone can make of two equal scripts: timed once each, and in several rounds.
 constexpr double kNoise = 1.15, kNoiseInFinal = 1.02;
+
+/// A long call evens out its own noise, and every second spent on a loser is dear.
+double limitBeside(double best) { return std::min(kCutOff * best, 1.3 * best + 0.5); }
 
 struct Contender {
   Proposal point;
@@ -22,6 +25,8 @@ struct Contender {
   double seconds = INFINITY;
   std::vector<double> rounds;  ///< Its times in the final.
   bool confirmed = false, dropped = false;
+  bool isRemembered = false;  ///< Its time is from an earlier search, and it is not built yet.
+  std::optional<Trial> latest;
 
   bool isTimed() const { return std::isfinite(seconds); }
   /// A leader's earlier times flatter it, as they are why it leads.
@@ -39,12 +44,14 @@ bool clearlyBeats(const Contender& a, const Contender& b) {
 class Search {
  public:
   Search(const SearchProblem& problem, Referee& referee)
-      : problem_(problem), referee_(referee), explorer_(problem.resolve, problem.seed) {}
+      : problem_(problem),
+        referee_(referee),
+        explorer_(problem.resolve, problem.makeLearner, problem.seed) {}
 
   Standing run() {
     const double budget = left();
     if (!start()) return standing(nullptr);
-    explore(kShareOfFinal * budget);
+    explore(budget);
     holdFinal();
     return standing(winner());
   }
@@ -53,7 +60,7 @@ class Search {
   double left() const { return problem_.secondsLeft(); }
 
   Contender& enter(const Proposal& point) {
-    explorer_.exclude(point.script);
+    explorer_.enter(point);
     for (Contender& contender : contenders_)
       if (contender.point.script == point.script) return contender;
     return contenders_.emplace_back(point);
@@ -80,7 +87,8 @@ class Search {
                     .originalSeconds = original_->finalSeconds(),
                     .originalRetimed = !original_->rounds.empty(),
                     .tried = tried_,
-                    .dropped = dropped_};
+                    .dropped = dropped_,
+                    .remembered = remembered_};
     if (!best) return result;
     result.best = best->point.script;
     // Like is set beside like: a model's pick that missed the final has only its earlier times.
@@ -93,6 +101,9 @@ class Search {
     contender.rounds.clear();
     if (trial.verdict == Verdict::Unfinished) return;
     contender.dropped = true;
+    // A search is bound to meet slow scripts.
+    if (trial.verdict == Verdict::TooSlow && std::ranges::count(defenders_, &contender) == 0)
+      return;
     ++dropped_;
     problem_.onDrop(contender.point.script, trial);
   }
@@ -101,12 +112,13 @@ class Search {
   double time(Contender& contender) {
     const Contender* best = incumbent();
     const double limit = contender.isTimed() ? kCutOff * contender.seconds
-                         : best              ? kCutOff * best->seconds
+                         : best              ? limitBeside(best->seconds)
                                              : INFINITY;
     const double before = left();
     const Trial trial = referee_.time(contender.point.script, limit);
     // One slow run of a script that has been fast is the machine's doing.
     const bool excused = trial.verdict == Verdict::TooSlow || trial.verdict == Verdict::Unfinished;
+    contender.latest = trial;
     if (trial.passed()) {
       contender.seconds = std::min(contender.seconds, trial.seconds);
       secondsPerRun_ = before - left();
@@ -117,14 +129,53 @@ class Search {
   }
 
   void confirm(Contender& contender) {
+    if (std::exchange(contender.isRemembered, false)) {
+      referee_.prepare({contender.point.script});
+      contender.seconds = INFINITY;
+      time(contender);
+      if (contender.isTimed()) explorer_.learn(contender.point.script, contender.seconds);
+    }
     if (contender.confirmed || !contender.isTimed()) return;
     const Trial trial = referee_.confirm(contender.point.script);
     contender.confirmed = trial.passed();
     if (!trial.passed()) drop(contender, trial);
   }
 
+  /// Passes on a first time. A fault is not kept for later searches, as the machine may be to
+  /// blame.
+  void report(const Contender& contender, double seconds) {
+    const Proposal& point = contender.point;
+    if (!contender.latest || contender.latest->verdict == Verdict::Unfinished) return;
+    explorer_.learn(point.script, seconds);
+    ++tried_;
+    const bool isResult = contender.isTimed() || contender.latest->verdict == Verdict::TooSlow;
+    if (isResult && model_->isTimed() && (!point.knobs.empty() || &contender == model_))
+      problem_.onTrial({point.script, point.decisions, point.settings(), point.estimatedSeconds,
+                        seconds / model_->seconds, contender.latest->isConverted},
+                       seconds);
+    problem_.onProgress(standing(incumbent()));
+  }
+
+  /// Their leaders join the race, and the best of them is timed now.
+  void recallResults() {
+    if (!model_->isTimed()) return;
+    std::vector<TrialRecord> results = problem_.results;
+    std::ranges::stable_sort(results, {}, &TrialRecord::ratio);
+    for (const TrialRecord& record : results) {
+      const double seconds = record.ratio * model_->seconds;
+      explorer_.remember(record, seconds);
+      if (std::cmp_greater_equal(remembered_++, kFinalists) || record.ratio >= 1) continue;
+      Contender& leader = enter({.script = record.script});
+      if (leader.latest || &leader == original_) continue;
+      leader.seconds = seconds;
+      leader.isRemembered = true;
+    }
+    if (left() > 0) confirm(*ranking()[0]);
+  }
+
   /// Returns whether all the defenders could be judged.
   bool start() {
+    explorer_.hear(problem_.hearsay);
     model_ = &enter(problem_.modelPick);
     original_ = &enter({});
     original_->seconds = problem_.originalSeconds;
@@ -136,34 +187,34 @@ class Search {
     referee_.prepare({model_->point.script, defenders_[0]->point.script});
     for (Contender& contender : contenders_) {
       if (&contender == original_) continue;
+      // Every other time is taken as a multiple of the model's pick, so that must be a good one.
       time(contender);
+      if (&contender == model_ && contender.isTimed() && left() > 20 * secondsPerRun_)
+        time(contender);
       confirm(contender);
       if (!contender.isTimed() && !contender.dropped) return false;
-      ++tried_;
-      problem_.onProgress(standing(incumbent()));
+      report(contender, contender.seconds);
     }
+    explorer_.learn({}, original_->seconds);
     secondsPerTrial_ = (problem_.builtForSeconds + before - left()) / std::max(tried_, 1);
+    recallResults();
     return true;
   }
 
-  std::vector<Leader> leaders() {
-    std::vector<Leader> leaders;
-    for (const Contender* contender : ranking())
-      if (!contender->point.knobs.empty() && leaders.size() < kLeaders)
-        leaders.push_back({&contender->point, contender->seconds});
-    if (leaders.empty()) leaders.push_back({&model_->point, INFINITY});
-    return leaders;
-  }
-
-  void explore(double reserve) {
-    const auto hasTime = [&] { return left() > reserve; };
+  void explore(double budget) {
+    const auto spare = [&] {
+      return left() -
+             std::min(kShareOfFinal * budget, kUsualRounds * (kFinalists + 1) * secondsPerRun_);
+    };
+    const auto hasTime = [&] { return spare() > 0; };
     while (hasTime()) {
       const double before = left();
-      const double affordable = (before - reserve) / secondsPerTrial_ + 0.5;
+      const double affordable = spare() / secondsPerTrial_ + 0.5;
       std::vector<Contender*> batch;
-      while (std::ssize(batch) + 1 <= std::min<double>(problem_.batch, affordable)) {
-        const std::optional<Proposal> point = explorer_.propose(leaders(), hasTime);
+      while (std::ssize(batch) + 1 <= std::min<double>(problem_.batchSize(), affordable)) {
+        const std::optional<Proposal> point = explorer_.propose(hasTime);
         if (!point) break;
+        referee_.expect(point->script);
         batch.push_back(&enter(*point));
       }
       if (batch.empty()) return;
@@ -181,15 +232,14 @@ class Search {
     Contender* best = incumbent();
     double par = best && best != original_ ? time(*best) : INFINITY;
     if (best) par = std::min(par, kCutOff * best->seconds);
+    if (best && best != original_) explorer_.learn(best->point.script, best->seconds);
     const double drift = best && best != original_ && best->isTimed() ? par / best->seconds : 1;
     for (Contender* contender : batch) {
       if (left() <= 0) return;
       if (time(*contender) < par * kNoiseInFinal && left() > 0) time(*contender);
       best = incumbent();
       if (!best || contender->seconds < best->seconds) confirm(*contender);
-      explorer_.learn(contender->point.script, contender->seconds / std::sqrt(drift));
-      ++tried_;
-      problem_.onProgress(standing(incumbent()));
+      report(*contender, contender->seconds / std::sqrt(drift));
     }
   }
 
@@ -246,7 +296,7 @@ class Search {
   Contender* model_ = nullptr;
   Contender* original_ = nullptr;
   std::vector<Contender*> defenders_;
-  int tried_ = 0, dropped_ = 0;
+  int tried_ = 0, dropped_ = 0, remembered_ = 0;
   double secondsPerRun_ = 0, secondsPerTrial_ = 0;
 };
 

@@ -16,6 +16,7 @@ struct Standing {
   double bestSeconds = INFINITY, modelSeconds = INFINITY, originalSeconds = INFINITY;
   bool originalRetimed = false;
   int tried = 0, dropped = 0;
+  int remembered = 0;  ///< Results that were known, and so not tried.
 };
 
 struct SearchProblem {
@@ -25,14 +26,21 @@ struct SearchProblem {
   double originalSeconds = INFINITY;
   double builtForSeconds = 0;  ///< What building the model's pick took, if that is done already.
   uint64_t seed = 1;
-  int batch = 4;  ///< Scripts built between two spells of timing.
+  /// How many scripts are built between two spells of timing.
+  std::function<int()> batchSize = [] { return 4; };
   /// Negative once the user has interrupted.
   std::function<double()> secondsLeft;
   std::function<void(const Standing&)> onProgress = [](const Standing&) {};
   std::function<void(const Script&, const Trial&)> onDrop = [](const Script&, const Trial&) {};
+
+  std::vector<TrialRecord> results;  ///< Of this very call. Only their leaders are timed again.
+  std::vector<TrialRecord> hearsay;  ///< Of a similar one.
+  /// Hears of each point when it is first timed, and of its time.
+  std::function<void(const TrialRecord&, double)> onTrial = [](const TrialRecord&, double) {};
+  LearnerMaker makeLearner = makeGaussianProcess;
 };
 
-/// Times the model's pick, then moves around the leaders, then an interleaved final. The existing
+/// Times the model's pick, then what the explorer proposes, then an interleaved final. The existing
 /// script, the model's pick and the loop as written, in that order, give way only to a real gain.
 Standing search(const SearchProblem& problem, Referee& referee);
 

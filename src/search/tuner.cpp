@@ -5,106 +5,22 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/aliases.h"
-#include "codegen/kernel.h"
-#include "measure/replay_referee.h"
-#include "schedule/apply.h"
 #include "search/budget.h"
 #include "search/cost_model.h"
 #include "search/strategy.h"
-#include "store/schedules_file.h"
+#include "search/tasks.h"
+#include "search/tuning_space.h"
+#include "search/workload.h"
+#include "store/schedules_text.h"
 #include "support/clock.h"
+#include "support/hash.h"
 #include "support/interrupt.h"
 
 namespace lw {
 namespace {
 
-/// The loop as written may take this much of a search's time, or this long.
-constexpr double kShareOfOriginal = 0.15, kLeastAllowanceSeconds = 0.5;
-
-/// One entry of the schedules file to be found.
-struct Task {
-  const Descriptor* descriptor;
-  Space space;
-  Capture capture;
-  EntryKey key;
-  std::filesystem::path schedules;
-  double hotness = 0;
-};
-
-std::string placeOf(const Region& region) { return fmt::format("{}:{}", region.file, region.line); }
-
-std::string titleOf(const Task& task) {
-  const Region& region = task.descriptor->region;
-  std::string title = fmt::format("{} in {}", placeOf(region), region.function);
-  for (const auto& [name, value] : task.space.conditions.sizes)
-    if (task.space.form.schedule.model->parameters.contains(name))
-      title += fmt::format(" {}={}", name, value);
-  return title + fmt::format(", {} thread{}", task.key.threads, task.key.threads == 1 ? "" : "s");
-}
-
-Task makeTask(const Descriptor& descriptor, const ObservedClass& seen,
-              const TunerSettings& settings) {
-  if (seen.capture.empty())
-    throw InputError("no call passed the guard; `loopwright profile` says why");
-  const auto& [region, toolchain] = descriptor;
-  Capture capture = readCapture(seen.capture);
-  const int threads = std::min(toolchain.openmp ? settings.threads.value_or(capture.threads) : 1,
-                               std::max(region.hints.maxThreads.value_or(INT32_MAX), 1));
-  Space space{normalise(region, toolchain.fp),
-              {toolchain.target, threads, sizesOf(region, capture.slots)}};
-  if (!isReplayable(*space.form.schedule.model))
-    throw InputError(
-        "it cannot be told beforehand which elements a call reads, so none can be replayed");
-  EntryKey key = keyFor(space.form.hash, toolchain, threads, seen.sizeClass);
-  return {&descriptor,
-          std::move(space),
-          std::move(capture),
-          std::move(key),
-          settings.schedulesFor(region),
-          seen.tally.seconds};
-}
-
-/// The hottest first. Regions with one normal form share an entry, and so a task.
-std::vector<Task> tasksFor(const std::vector<ObservedRegion>& regions,
-                           const TunerSettings& settings, Progress& progress) {
-  std::vector<Task> tasks;
-  for (const ObservedRegion& region : regions) {
-    for (const ObservedClass& seen : region.classes) {
-      try {
-        Task task = makeTask(region.descriptor, seen, settings);
-        const auto same = std::ranges::find_if(tasks, [&](const Task& other) {
-          return other.key == task.key && other.schedules == task.schedules;
-        });
-        if (same == tasks.end()) {
-          tasks.push_back(std::move(task));
-        } else {
-          same->hotness += task.hotness;
-        }
-      } catch (const std::runtime_error& reason) {
-        progress.warn(fmt::format("{}: size class {} is not tuned: {}",
-                                  placeOf(region.descriptor.region), seen.sizeClass,
-                                  reason.what()));
-      }
-    }
-  }
-  std::ranges::stable_sort(tasks, std::greater(), &Task::hotness);
-  return tasks;
-}
-
-Proposal proposalAt(const Space& space, const Decisions& decisions) {
-  Point point = space.resolve(decisions);
-  return {decisions, std::move(point.script), std::move(point.knobs),
-          estimateSeconds(point.schedule, space.conditions)};
-}
-
-KernelSource kernelOf(const Task& task, const Script& script, FpMode fp) {
-  const auto& [region, toolchain] = *task.descriptor;
-  const Schedule schedule = applyScript(
-      fp == toolchain.fp ? task.space.form.schedule : normalise(region, fp).schedule, script);
-  return {printKernel(schedule, toolchain.target, kKernelName),
-          thresholdsOf(schedule).workPerThread};
-}
+/// A call that would not fit into a search's time this often is cut short, if it can be.
+constexpr double kCallsInASearch = 300;
 
 void reportDrop(const Script& script, const Trial& trial, Progress& progress) {
   std::string fault;
@@ -124,114 +40,211 @@ std::string summaryOf(const Standing& result, bool originalEstimated) {
   std::string text = "  as written ";
   text += !std::isfinite(result.originalSeconds) ? "too slow to time"
           : originalEstimated
-              ? formatSeconds(result.originalSeconds) + " (estimated from a smaller size)"
+              ? formatSeconds(result.originalSeconds) + " (estimated from a smaller call)"
               : formatSeconds(result.originalSeconds);
   if (std::isfinite(result.modelSeconds)) text += ", untuned " + formatSeconds(result.modelSeconds);
   text +=
       result.best->empty() ? ", stays as written" : ", tuned " + formatSeconds(result.bestSeconds);
-  return text + fmt::format("; {} tried, {} dropped", result.tried, result.dropped);
+  text += fmt::format("; {} tried, {} dropped", result.tried, result.dropped);
+  return text + (result.remembered ? fmt::format(", {} known before", result.remembered) : "");
 }
 
-std::optional<Script> existingScript(const Task& task) {
+std::optional<Script> existingScript(const TuningTask& task) {
   for (Entry& entry : readSchedules(task.schedules))
-    if (entry.key == task.key) return std::move(entry.script);
+    if (entry.key == task.key) return joinTeam({std::move(entry.script), entry.team});
   return std::nullopt;
 }
 
-std::optional<Entry> tune(const Task& task, const std::optional<Script>& existing, double seconds,
-                          const TunerSettings& settings, Progress& progress) {
-  const double deadline = now() + seconds;
-  const auto& [region, toolchain] = *task.descriptor;
-  const Proposal modelPick = proposalAt(task.space, modelChoice(task.space));
-  ReplayReferee referee(
-      {.model = task.space.form.schedule.model,
-       .toolchain = toolchain,
-       .capture = task.capture,
-       .printKernel = [&](const Script& script, FpMode fp) { return kernelOf(task, script, fp); },
-       .firstScript = modelPick.script,
-       .workerCommand = settings.workerCommand,
-       .threads = task.key.threads,
-       .jobs = settings.jobs,
-       .deadline = deadline,
-       .note = [&](const std::string& text) { progress.warn("  note: " + text); }},
-      std::max(kShareOfOriginal * seconds, kLeastAllowanceSeconds));
-  if (pendingInterrupt()) return std::nullopt;
+/// Nests are alike if the sketches ask the same questions of them.
+std::string shapeOf(const Proposal& untuned) {
+  std::set<std::string> words;
+  for (const Knob& knob : untuned.knobs)
+    if (knob.name.find('.') != std::string::npos) words.insert(knob.name);
+  return stableHash(fmt::to_string(fmt::join(words, " ")));
+}
 
-  const Resolver resolve = [&](const Decisions& decisions) -> std::optional<Proposal> {
+/// The search for one task.
+class TaskTuner {
+ public:
+  TaskTuner(const TuningTask& task, double seconds, const TunerSettings& settings,
+            Progress& progress)
+      : task_(task), settings_(settings), progress_(progress), deadline_(start_ + seconds) {}
+
+  /// Throws if the call cannot be tuned.
+  std::optional<Entry> run(const std::optional<Script>& existing, Runner& runner) {
+    const Proposal untuned = task_.tuningSpace().at(modelChoice(task_.space));
+    const std::unique_ptr<CallReferee> referee = runner.open(
+        {.descriptor = *task_.descriptor,
+         .capture = task_.capture.path,
+         .threads = task_.key.threads,
+         .untuned = untuned.script,
+         .seconds = deadline_ - now(),
+         .fraction = std::min((deadline_ - start_) / kCallsInASearch / task_.secondsPerCall, 1.0),
+         .note = [this](const std::string& text) { progress_.warn("  note: " + text); },
+         .form = &task_.space.form});
+    if (pendingInterrupt()) return std::nullopt;
+    baseline_ = referee->baseline();
+    if (!baseline_.shortening.empty())
+      progress_.say(
+          fmt::format("  a call is long, so trials run it with {}, and their times are scaled up",
+                      baseline_.shortening));
+    // Times are kept as multiples of the untuned script's, which hints may change.
+    subject_ = {task_.key.form,
+                shapeOf(untuned),
+                baseline_.machine + "\n" + stableHash(toString(untuned.script)),
+                task_.sizes(),
+                task_.key.threads,
+                task_.capture.work};
+
+    SearchProblem problem = problemFor(untuned, runner);
+    problem.existing = existing;
+    problem.originalSeconds = baseline_.original.seconds;
+    const Standing result = search(problem, *referee);
+    if (!result.best) {
+      if (!pendingInterrupt() && !runner.isLost())
+        progress_.warn("  not tuned: one call takes longer than the budget");
+      return std::nullopt;
+    }
+    const bool estimated =
+        baseline_.original.estimated && (!result.originalRetimed || !baseline_.shortening.empty());
+    progress_.say(summaryOf(result, estimated));
+    completeLog(result, estimated);
+
+    const Region& region = task_.descriptor->region;
+    auto [script, team] = splitTeam(*result.best);
+    return Entry{.key = task_.key,
+                 .origin = originOf(region.file, region.function),
+                 .gain = result.originalSeconds / result.bestSeconds,
+                 .gainEstimated = estimated && !script.empty(),
+                 .script = std::move(script),
+                 .team = team};
+  }
+
+  const SearchLog& log() const { return log_; }
+
+ private:
+  SearchProblem problemFor(const Proposal& untuned, const Runner& runner) {
+    const bool recalls = settings_.cache && !settings_.isFresh;
+    return {.resolve = [this](const Decisions& decisions) { return resolve(decisions); },
+            .modelPick = untuned,
+            .builtForSeconds = (now() - start_) / 2,
+            .seed = settings_.seed,
+            .batchSize = [&] { return runner.batchSize(); },
+            .secondsLeft =
+                [&] { return pendingInterrupt() || runner.isLost() ? -1 : deadline_ - now(); },
+            .onProgress = [this](const Standing& standing) { showStatus(standing); },
+            .onDrop = [this](const Script& s, const Trial& t) { reportDrop(s, t, progress_); },
+            .results = recalls ? settings_.cache->resultsFor(subject_) : std::vector<TrialRecord>(),
+            .hearsay = recalls ? settings_.cache->hearsayFor(subject_) : std::vector<TrialRecord>(),
+            .onTrial =
+                [this](const TrialRecord& record, double seconds) {
+                  if (settings_.cache) settings_.cache->add(subject_, record);
+                  log_.trials.push_back({now() - start_, seconds});
+                }};
+  }
+
+  std::optional<Proposal> resolve(const Decisions& decisions) const {
     try {
-      return proposalAt(task.space, decisions);
+      return task_.tuningSpace().at(decisions);
     } catch (const std::runtime_error&) {
       return std::nullopt;  // Such as past a quota.
     }
-  };
-  const auto showStatus = [&](const Standing& standing) {
-    progress.status(fmt::format("  {} tried, best {}, {:.0f} s left", standing.tried,
-                                standing.best ? formatSeconds(standing.bestSeconds) : "unknown",
-                                std::max(deadline - now(), 0.0)));
-  };
-  const Standing result = search(
-      {.resolve = resolve,
-       .modelPick = modelPick,
-       .existing = existing,
-       .originalSeconds = referee.original().seconds,
-       .builtForSeconds = referee.firstBuildSeconds(),
-       .seed = settings.seed,
-       .batch = std::clamp(settings.jobs, 4, 8),
-       .secondsLeft = [&] { return pendingInterrupt() ? -1 : deadline - now(); },
-       .onProgress = showStatus,
-       .onDrop = [&](const Script& script, const Trial& t) { reportDrop(script, t, progress); }},
-      referee);
-  if (!result.best) {
-    if (!pendingInterrupt()) progress.warn("  not tuned: one call takes longer than the budget");
-    return std::nullopt;
   }
 
-  const bool estimated = referee.original().estimated && !result.originalRetimed;
-  progress.say(summaryOf(result, estimated));
-  const std::string file = std::filesystem::path(region.file).filename();
-  return Entry{.key = task.key,
-               .origin = fmt::format("{} {}", file, region.function),
-               .gain = result.originalSeconds / result.bestSeconds,
-               .gainEstimated = estimated && !result.best->empty(),
-               .script = *result.best};
+  void showStatus(const Standing& standing) {
+    progress_.status(fmt::format("  {} tried, best {}, {:.0f} s left", standing.tried,
+                                 standing.best ? formatSeconds(standing.bestSeconds) : "unknown",
+                                 std::max(deadline_ - now(), 0.0)));
+  }
+
+  void completeLog(const Standing& result, bool originalEstimated) {
+    const auto& [region, toolchain] = *task_.descriptor;
+    const Workload workload = workloadOf(*task_.space.form.schedule.model, task_.capture);
+    log_ = {.file = region.file,
+            .function = region.function,
+            .line = region.line,
+            .sizes = task_.sizes(),
+            .target = toolchain.target.name,
+            .script = toString(*result.best),
+            .threads = task_.key.threads,
+            .programSeconds = task_.hotness,
+            .originalSeconds = result.originalSeconds,
+            .untunedSeconds = result.modelSeconds,
+            .tunedSeconds = result.bestSeconds,
+            .originalEstimated = originalEstimated,
+            .remembered = result.remembered,
+            .trials = log_.trials,
+            .operations = workload.operations,
+            .bytes = workload.bytes,
+            .processor = subject_.machine.substr(0, subject_.machine.find('\n')),
+            .compiler = fmt::format("{} {}", toolchain.identity, fmt::join(toolchain.flags, " ")),
+            .peakOperations = baseline_.roofs.operations * sizeof(double) / workload.elementBytes,
+            .peakBytes = baseline_.roofs.bytes};
+  }
+
+  const TuningTask& task_;
+  const TunerSettings& settings_;
+  Progress& progress_;
+  double start_ = now(), deadline_;
+  Baseline baseline_;
+  TrialSubject subject_;
+  SearchLog log_;
+};
+
+/// If the file cannot take the entry, the user gets it to paste in.
+void store(const TuningTask& task, const Entry& entry, Progress& progress) {
+  try {
+    updateSchedules(task.schedules, entry);
+  } catch (const InputError&) {
+    SchedulesText text("", "");
+    text.set(entry);
+    const std::string lines = text.print();
+    progress.warn("  this entry could not be written:\n" + lines.substr(lines.find("\nregion ")));
+    throw;
+  }
+  progress.say("  written to " + std::filesystem::proximate(task.schedules).string());
 }
 
 }  // namespace
 
-int tuneRegions(const std::vector<ObservedRegion>& regions, const TunerSettings& settings,
-                Progress& progress) {
-  const double deadline = now() + settings.budgetSeconds;
-  const std::vector<Task> tasks = tasksFor(regions, settings, progress);
-  for (const Task& task : tasks) checkUpdatable(task.schedules);
+void tuneRegions(const std::vector<ObservedRegion>& regions, const TunerSettings& settings,
+                 Runner& runner, Progress& progress) {
+  double deadline = now() + settings.budgetSeconds;
+  const std::vector<TuningTask> tasks = tasksFor(regions, settings, progress);
+  for (const TuningTask& task : tasks) checkUpdatable(task.schedules);
   std::vector<double> hotness(tasks.size());
-  std::ranges::transform(tasks, hotness.begin(), &Task::hotness);
+  std::ranges::transform(tasks, hotness.begin(), &TuningTask::hotness);
   const std::vector<double> shares = shareBudget(settings.budgetSeconds, hotness);
 
-  int written = 0;
-  for (size_t i = 0; i < tasks.size() && !pendingInterrupt(); ++i) {
+  // Time in a cluster's queue is not time spent searching.
+  const double queued = now();
+  if (!tasks.empty()) runner.start();
+  deadline += now() - queued;
+
+  for (size_t i = 0; i < tasks.size() && !pendingInterrupt() && !runner.isLost(); ++i) {
+    const TuningTask& task = tasks[i];
     // What one search leaves over, or runs over, is shared by those after it.
     const double promised = std::accumulate(shares.begin() + i, shares.end(), 0.0);
     if (i > 0 && (shares[i] == 0 || now() >= deadline)) {
       progress.say(fmt::format("{}: not tuned; it took {}, too little for this budget",
-                               titleOf(tasks[i]), formatSeconds(tasks[i].hotness)));
+                               task.title(), formatSeconds(task.hotness)));
       continue;
     }
-    const double seconds = std::max(deadline - now(), 0.0) * shares[i] / promised;
-    progress.say(fmt::format("{}: tuning for {}", titleOf(tasks[i]), formatSeconds(seconds)));
-    const std::optional<Script> existing = existingScript(tasks[i]);
+    const double seconds =
+        promised > 0 ? std::max(deadline - now(), 0.0) * shares[i] / promised : 0;
+    progress.say(fmt::format("{}: tuning for {}", task.title(), formatSeconds(seconds)));
+    const std::optional<Script> existing = existingScript(task);
+    TaskTuner tuner(task, seconds, settings, progress);
     std::optional<Entry> entry;
     try {
-      entry = tune(tasks[i], existing, seconds, settings, progress);
+      entry = tuner.run(existing, runner);
     } catch (const std::runtime_error& reason) {
-      progress.warn(
-          fmt::format("{}: not tuned: {}", placeOf(tasks[i].descriptor->region), reason.what()));
+      progress.warn(fmt::format("{}: not tuned: {}", task.title(), reason.what()));
     }
     if (!entry) continue;
-    updateSchedules(tasks[i].schedules, *entry);
-    progress.say("  written to " + std::filesystem::proximate(tasks[i].schedules).string());
-    ++written;
+    store(task, *entry, progress);
+    settings.onResult(task.descriptor->region, tuner.log());
   }
-  return written;
 }
 
 }  // namespace lw

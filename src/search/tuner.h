@@ -8,6 +8,9 @@
 
 #include "measure/observation.h"
 #include "search/progress.h"
+#include "search/runner.h"
+#include "store/trial_cache.h"
+#include "store/tuning_log.h"
 
 namespace lw {
 
@@ -15,15 +18,17 @@ struct TunerSettings {
   std::function<std::filesystem::path(const Region&)> schedulesFor;
   double budgetSeconds = 60;
   std::optional<int> threads;  ///< Absent: those of the captured call.
-  int jobs = 1;
   uint64_t seed = 1;
-  std::vector<std::string> workerCommand;  ///< See Workers.
+  TrialCache* cache = nullptr;
+  bool isFresh = false;  ///< Whether the cache is only written.
+  /// Hears of each search once its entry is written. The log lacks the source.
+  std::function<void(const Region&, SearchLog)> onResult = [](const Region&, const SearchLog&) {};
 };
 
 /// Searches for each region and size class in turn, and writes each result to the schedules file as
-/// soon as it is known. A deferred interrupt ends it early. Returns how many entries it wrote.
-/// Throws InputError, before any search, if a schedules file is damaged.
-int tuneRegions(const std::vector<ObservedRegion>& regions, const TunerSettings& settings,
-                Progress& progress);
+/// soon as it is known. A deferred interrupt ends it early.
+/// Throws InputError if a schedules file is damaged, before any search, or cannot be written.
+void tuneRegions(const std::vector<ObservedRegion>& regions, const TunerSettings& settings,
+                 Runner& runner, Progress& progress);
 
 }  // namespace lw

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <cstring>
@@ -29,6 +29,34 @@ fs::path folderOf(const fs::path& path) {
   return fs::weakly_canonical(fs::absolute(path)).parent_path();
 }
 
+/// Keeps other writers out, on any host. The lock cannot be on the schedules file, which is
+/// replaced, so it is on one beside it that exists only meanwhile. Where a file system has no
+/// locks, the replacement is still atomic.
+class WriterLock {
+ public:
+  explicit WriterLock(const fs::path& schedules)
+      : path_(fs::weakly_canonical(schedules).string() + ".lock") {
+    struct stat held = {}, named = {};
+    do {
+      file_ = FileHandle(open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+      struct flock whole = {.l_type = F_WRLCK};
+      while (fcntl(file_.get(), F_OFD_SETLKW, &whole) != 0)
+        if (errno != EINTR) return;
+      fstat(file_.get(), &held);
+      // The last holder has removed the file if we had to wait for it.
+    } while (stat(path_.c_str(), &named) != 0 || named.st_ino != held.st_ino);
+  }
+  ~WriterLock() {
+    if (file_.isOpen()) unlink(path_.c_str());
+  }
+  WriterLock(const WriterLock&) = delete;
+  WriterLock& operator=(const WriterLock&) = delete;
+
+ private:
+  std::string path_;
+  FileHandle file_;
+};
+
 }  // namespace
 
 EntryKey keyFor(const std::string& form, const Toolchain& toolchain, int threads, int sizeClass) {
@@ -41,6 +69,13 @@ std::string toString(const EntryKey& key) {
 }
 
 std::vector<Entry> readSchedules(const fs::path& path) { return load(path).entries(); }
+
+UsableSchedules readUsableSchedules(const fs::path& path) {
+  UsableSchedules usable;
+  const std::string text = withoutConflicts(isAbsent(path) ? "" : readFile(path), usable.conflicts);
+  usable.entries = SchedulesText(text, path.string()).entries();
+  return usable;
+}
 
 std::vector<Entry> entriesFor(const std::vector<Entry>& entries, const std::string& form,
                               const Toolchain& toolchain) {
@@ -70,10 +105,7 @@ void checkUpdatable(const fs::path& path) {
 
 void updateSchedules(const fs::path& path, const Entry& entry) {
   checkUpdatable(path);
-  // The lock is on the folder, since the file is replaced. Where a file system has no such locks,
-  // the replacement is still atomic.
-  const FileHandle folder(open(folderOf(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  flock(folder.get(), LOCK_EX);
+  const WriterLock lock(path);
   SchedulesText text = load(path);
   text.set(entry);
   replaceFile(path, text.print());

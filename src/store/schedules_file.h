@@ -36,11 +36,23 @@ struct Entry {
   bool gainEstimated = false;
   Script script;
   int line = 0;  ///< Where the entry starts in the file that it was read from.
+  int team = 0;  ///< The threads that the script is best with; 0 leaves that to a call's work.
 };
+
+/// The Entry::origin of a region, as the file spells it.
+std::string originOf(const std::filesystem::path& source, const std::string& function);
 
 /// The entries, sorted by key; none if there is no such file. Throws InputError, starting with
 /// "file:line:", if it is damaged. The format is described in docs/tuning.md.
 std::vector<Entry> readSchedules(const std::filesystem::path& path);
+
+/// What a build can use of a file that a merge has left conflict marks in.
+struct UsableSchedules {
+  std::vector<Entry> entries;  ///< Those that no conflict touches.
+  std::vector<int> conflicts;  ///< The lines at which they start.
+};
+/// Throws as readSchedules() does for any other damage.
+UsableSchedules readUsableSchedules(const std::filesystem::path& path);
 
 /// The entries that a build of this region embeds: those for any threads and size.
 std::vector<Entry> entriesFor(const std::vector<Entry>& entries, const std::string& form,

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
+#include <iterator>
 #include <sstream>
 #include <utility>
 
@@ -30,9 +32,13 @@ Number parseNumber(std::string_view text, Number least, Number most, std::string
   return value;
 }
 
+bool isConflictMark(const std::string& line) {
+  return std::ranges::any_of(std::array{"<<<<<<<", "|||||||", "=======", ">>>>>>>"},
+                             [&](const char* mark) { return line.starts_with(mark); });
+}
+
 void checkIsText(const std::string& line) {
-  for (const char* mark : {"<<<<<<<", "|||||||", "=======", ">>>>>>>"})
-    if (line.starts_with(mark)) throw InputError("unresolved merge conflict");
+  if (isConflictMark(line)) throw InputError("unresolved merge conflict");
   if (std::ranges::any_of(line, [](unsigned char c) { return c < ' ' && c != '\t'; }))
     throw InputError("this line is not text");
 }
@@ -77,6 +83,9 @@ void addLine(Entry& entry, const Step& words) {
   const std::vector<std::string>& rest = words.arguments;
   if (words.primitive == "origin") {
     entry.origin = fmt::to_string(fmt::join(rest, " "));
+  } else if (words.primitive == "team") {
+    if (rest.size() != 1) throw InputError("expected 'team NUMBER'");
+    entry.team = parseNumber(rest[0], 1, 1 << 20, "a number of threads");
   } else if (words.primitive == "gain") {
     entry.gainEstimated = rest.size() == 2 && rest[1] == "estimated";
     if (rest.size() != 1 && !entry.gainEstimated) throw InputError("expected 'gain NUMBER'");
@@ -97,6 +106,40 @@ std::string asWords(std::string text) {
 }
 
 }  // namespace
+
+std::string originOf(const std::filesystem::path& source, const std::string& function) {
+  std::istringstream words(asWords(source.filename().string() + " " + function));
+  return fmt::to_string(
+      fmt::join(std::vector<std::string>(std::istream_iterator<std::string>(words), {}), " "));
+}
+
+// A conflict spoils each entry that has a line in it, or that one of its sides would continue.
+std::string withoutConflicts(std::string_view text, std::vector<int>& conflicts) {
+  std::vector<std::string> lines;
+  std::istringstream stream{std::string(text)};
+  std::optional<size_t> entry;  // The first line of the last entry before a conflict.
+  bool isInside = false, isSpoiled = false, mayContinue = false;
+  for (std::string line; std::getline(stream, line);) {
+    const bool isMark = isConflictMark(line);
+    if (isMark && !isInside) conflicts.push_back(static_cast<int>(lines.size()) + 1);
+    if (isMark) {
+      mayContinue = !line.starts_with('>') || mayContinue;
+      isInside = !line.starts_with('>');
+      isSpoiled = true;
+    }
+    const std::string first = isMark ? "" : wordsOf(line).value_or(Step()).primitive;
+    if (first == "region" && !isInside) {
+      entry = lines.size();
+      isSpoiled = false;
+    }
+    if (!first.empty() && first != "region" && mayContinue && entry)
+      std::fill(lines.begin() + *entry, lines.end(), "");
+    if (!first.empty()) mayContinue = false;
+    const bool isVersion = first == "version" && !entry && std::ranges::count(lines, line) == 0;
+    lines.push_back(isSpoiled && !isVersion ? "" : line);
+  }
+  return fmt::to_string(fmt::join(lines, "\n"));
+}
 
 SchedulesText::SchedulesText(std::string_view text, const std::string& fileName) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
@@ -157,12 +200,13 @@ void SchedulesText::set(const Entry& entry) {
   if (entry.gain > 0 && std::isfinite(entry.gain))
     lines.push_back(
         fmt::format("  gain {:.2f}{}", entry.gain, entry.gainEstimated ? " estimated" : ""));
+  if (entry.team) lines.push_back(fmt::format("  team {}", entry.team));
 
   // A script that stays keeps its lines. Comments on lines that go move above the entry.
   const bool sameScript = section.entry.script == entry.script;
   for (const std::string& line : section.lines) {
     const std::string first = wordsOf(line).value_or(Step()).primitive;
-    if (sameScript && first != "region" && first != "origin" && first != "gain")
+    if (sameScript && first != "region" && first != "origin" && first != "gain" && first != "team")
       lines.push_back(line);
     else if (const size_t comment = line.find('#'); comment != std::string::npos)
       section.above.push_back(line.substr(comment));

@@ -9,6 +9,10 @@
 
 namespace lw {
 
+/// The text with blank lines in place of merge conflicts and of the entries that they touch. Adds
+/// the line at which each conflict starts to `conflicts`.
+std::string withoutConflicts(std::string_view text, std::vector<int>& conflicts);
+
 /// A schedules file with the lines that it was made of, so that rewriting it loses nothing.
 class SchedulesText {
  public:

@@ -33,6 +33,8 @@ std::string readFile(const fs::path& path) {
   const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) throw systemError("read", path);
   std::string text;
+  std::error_code unknown;
+  if (const uintmax_t size = fs::file_size(path, unknown); !unknown) text.reserve(size);
   std::array<char, 1 << 16> buffer;
   while (const size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get()))
     text.append(buffer.data(), count);
@@ -59,9 +61,10 @@ void replaceFile(const fs::path& path, std::string_view text) {
   throw systemError("write", path);
 }
 
-TemporaryFolder::TemporaryFolder() {
-  const char* parent = std::getenv("TMPDIR");
-  std::string name = fs::absolute(parent && *parent ? parent : "/tmp") / "loopwright-XXXXXX";
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  const char* setting = std::getenv("TMPDIR");
+  const fs::path usual = setting && *setting ? setting : "/tmp";
+  std::string name = fs::absolute(parent.empty() ? usual : parent) / "loopwright-XXXXXX";
   if (!mkdtemp(name.data())) throw systemError("create", name);
   path_ = name;
 }

@@ -16,7 +16,9 @@ void replaceFile(const std::filesystem::path& path, std::string_view text);
 /// A private folder that goes away with the object.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  /// By default it lies in $TMPDIR.
+  explicit TemporaryFolder(const std::filesystem::path& parent);
+  TemporaryFolder() : TemporaryFolder(std::filesystem::path()) {}
   ~TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

@@ -4,12 +4,16 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <sstream>
 
 #include "support/clock.h"
@@ -91,6 +95,53 @@ void forwardTermination(pid_t child) {
   if (pendingInterrupt() == SIGTERM) kill(child, SIGTERM);
 }
 
+/// Ends a process and its descendants, which share our group and so cannot be signalled as one.
+class Stopper {
+ public:
+  /// Asks them to end.
+  explicit Stopper(pid_t root) {
+    collect(root);
+    send(SIGTERM);
+  }
+
+  /// Kills those that are left after a while. Returns whether there are none.
+  bool isDone() {
+    constexpr double kGraceSeconds = 3;
+    if (now() - start_ > kGraceSeconds) send(SIGKILL);
+    std::erase_if(processes_, [](const FileHandle& process) {
+      pollfd end = {process.get(), POLLIN};
+      return poll(&end, 1, 0) != 0;
+    });
+    return processes_.empty() && unheld_.empty();
+  }
+
+ private:
+  void collect(pid_t process) {
+    // A descriptor cannot come to mean another process, as a number can. Old kernels have none.
+    if (FileHandle handle(syscall(SYS_pidfd_open, process, 0)); handle.isOpen())
+      processes_.push_back(std::move(handle));
+    else
+      unheld_.push_back(process);
+    std::error_code gone;
+    namespace fs = std::filesystem;
+    for (fs::directory_iterator thread(fmt::format("/proc/{}/task", process), gone);
+         thread != fs::directory_iterator(); thread.increment(gone)) {
+      std::ifstream children(thread->path() / "children");
+      for (pid_t child = 0; children >> child;) collect(child);
+    }
+  }
+
+  void send(int signal) {
+    for (const FileHandle& process : processes_)
+      syscall(SYS_pidfd_send_signal, process.get(), signal, nullptr, 0);
+    for (const pid_t process : std::exchange(unheld_, {})) kill(process, signal);
+  }
+
+  double start_ = now();
+  std::vector<FileHandle> processes_;
+  std::vector<pid_t> unheld_;
+};
+
 }  // namespace
 
 Outcome run(const Command& command) {
@@ -109,6 +160,7 @@ Outcome run(const Command& command) {
   // The child's exit ends the wait, not the pipes' end: a server that it started may hold them.
   Outcome outcome;
   int status = 0;
+  std::optional<Stopper> stopper;
   for (bool forwarded = false; waitpid(child, &status, WNOHANG) == 0;) {
     const double elapsed = now() - start;
     if (command.timeoutSeconds) {
@@ -117,6 +169,8 @@ Outcome run(const Command& command) {
     } else if (pendingInterrupt() && !std::exchange(forwarded, true)) {
       forwardTermination(child);
     }
+    if (!stopper && elapsed > command.stopAfterSeconds.value_or(INFINITY)) stopper.emplace(child);
+    if (stopper) stopper->isDone();
     // A nap costs at most a fiftieth of the run, unless a pipe will wake us anyway.
     std::array<pollfd, 2> pipes = {{{output.ours.get(), POLLIN}, {errors.ours.get(), POLLIN}}};
     const int nap = std::clamp(static_cast<int>(elapsed * 20), 1, 20);
@@ -125,7 +179,9 @@ Outcome run(const Command& command) {
     errors.readInto(outcome.errors);
   }
   while (output.readInto(outcome.output) || errors.readInto(outcome.errors)) continue;
+  while (stopper && !stopper->isDone()) poll(nullptr, 0, 20);
 
+  outcome.stopped = stopper.has_value();
   outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   outcome.status = outcome.signal ? 128 + outcome.signal : WEXITSTATUS(status);
   return outcome;

@@ -15,12 +15,15 @@ struct Command {
   bool capture = false;
   /// When it passes, or on a deferred interrupt, the command and all that it started are killed.
   std::optional<double> timeoutSeconds;
+  /// When it passes, the command and all that it started are asked to end, and later made to.
+  /// Unlike one with a time-out, such a command keeps the terminal.
+  std::optional<double> stopAfterSeconds;
 };
 
 struct Outcome {
   int status = 0;  ///< As a shell reports it: the exit status, or 128 plus the signal.
   int signal = 0;
-  bool timedOut = false;
+  bool timedOut = false, stopped = false;
   std::string output, errors;
 };
 

@@ -15,6 +15,8 @@ struct Toolchain {
   Target target;
   FpMode fp = FpMode::Reorder;
   bool openmp = false;
+  /// The target is chosen at run time, so kernels turn its instructions on for themselves.
+  bool isOneOfSeveral = false;
 };
 
 }  // namespace lw

@@ -165,12 +165,36 @@ def test_an_entry_is_used_only_where_its_key_matches(app: Workspace) -> None:
     app.tool("--frozen", "--fp=strict", "--skip=product", "gcc", "-c", "src/app.c")
 
 
-def test_a_bad_entry_or_file_stops_the_build_and_is_named(app: Workspace) -> None:
+def expect_unused(app: Workspace, line: int, reason: str) -> None:
+    """The build names that line and takes the model's pick, unless it is frozen."""
+    warning = app.tool("gcc", "-c", "src/app.c").stderr
+    assert f"{SCHEDULES}:{line}: warning: " in warning
+    assert reason in warning
+    assert explain(app)["regions"][0]["scripts"][0]["origin"] == "the cost model"
+    error = app.tool("--frozen", "gcc", "-c", "src/app.c", status=1).stderr
+    assert f"{SCHEDULES}:{line}: --frozen: " in error
+    assert reason in error
+
+
+def test_an_entry_that_does_not_fit_is_named_and_not_used(app: Workspace) -> None:
     write_entry(app, ["levitate S0"])
-    done = app.tool("gcc", "-c", "src/app.c", status=1)
-    assert f"{SCHEDULES}:2" in done.stderr
-    assert "levitate" in done.stderr
-    app.write(SCHEDULES, "version 1\n<<<<<<< HEAD\n")
+    expect_unused(app, 2, "levitate")
+
+
+def test_an_entry_in_conflict_is_named_and_not_used(app: Workspace) -> None:
+    write_entry(app, ["<<<<<<< ours", "unroll S0 k 2", "=======", ">>>>>>> theirs"])
+    expect_unused(app, 3, "unresolved merge conflict")
+
+
+def test_an_entry_for_loops_that_have_changed_is_named_and_not_used(app: Workspace) -> None:
+    write_entry(app, ["origin app.c product"])
+    assert not app.tool("--frozen", "gcc", "-c", "src/app.c").stderr
+    app.write("src/app.c", app.read("src/app.c").replace("b[k][j];", "b[j][k];"))
+    expect_unused(app, 2, "is stale")
+
+
+def test_a_malformed_file_stops_the_build_and_is_named(app: Workspace) -> None:
+    app.write(SCHEDULES, "version 1\nregion 12\n")
     assert f"{SCHEDULES}:2" in app.tool("gcc", "-c", "src/app.c", status=1).stderr
 
 

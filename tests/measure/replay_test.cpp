@@ -82,7 +82,7 @@ std::string product(const std::string& columns = "long j = 0; j < n; j++") {
 TEST_F(Replay, RegroupingPassesUnlessStrict) {
   const std::string backwards = product("long j = n - 1; j >= 0; j--");
   start(kProduct, 600);
-  EXPECT_FALSE(referee->original().estimated);
+  EXPECT_FALSE(referee->baseline().original.estimated);
   EXPECT_TRUE(judge(backwards).passed());
   start(kProduct, 600, FpMode::Strict);
   EXPECT_EQ(judge(backwards).verdict, Verdict::Wrong);
@@ -132,8 +132,8 @@ TEST_F(Replay, ASlowOriginalIsEstimatedAndACheckedScriptStandsIn) {
                for (int j = 0; j < n; j++) y[i] += 1;
            })",
         200000, FpMode::Reorder, 0.5);
-  EXPECT_TRUE(referee->original().estimated);
-  EXPECT_GT(referee->original().seconds, 0.5);
+  EXPECT_TRUE(referee->baseline().original.estimated);
+  EXPECT_GT(referee->baseline().original.seconds, 0.5);
   const std::string loop = "for (long i = 0; i < n; i++) y[i] += ";
   EXPECT_EQ(judge(loop + "n + 1;").verdict, Verdict::Wrong);
   EXPECT_TRUE(judge(loop + "n;").passed());

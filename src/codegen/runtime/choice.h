@@ -4,6 +4,7 @@ typedef struct {
   int (*kernel)(lw_value*, int);  // Null for the loops as written.
   int threads, size_class;        // What it was tuned for; no threads if it was not.
   double work, work_per_thread;   // The least for which it pays.
+  int team;                       // The most threads that it uses; 0 for all.
 } lw_variant;
 
 typedef struct {
@@ -30,6 +31,11 @@ LW_INLINE int lw_usable_threads(const lw_region* region) {
 LW_INLINE int lw_worthwhile_threads(int threads, double work, double work_per_thread) {
   if (work >= threads * work_per_thread) return threads;
   return work < work_per_thread ? 1 : (int)(work / work_per_thread);
+}
+
+LW_INLINE int lw_team_for(const lw_variant* variant, int threads, double work) {
+  if (variant->team && variant->team < threads) threads = variant->team;
+  return lw_worthwhile_threads(threads, work, variant->work_per_thread);
 }
 
 // Twice the threads are as far as ten times the work. A serial script is far from any parallel

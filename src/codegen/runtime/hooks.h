@@ -9,7 +9,7 @@ typedef struct {
 } lw_call;
 
 LW_RARE int lw_read_mode(void) {
-  const char* folder = lw_getenv("LOOPWRIGHT_OBSERVE");
+  const char* folder = lw_variable("LOOPWRIGHT_OBSERVE");
   const int mode = LW_MODE_KNOWN | (lw_setting("LOOPWRIGHT_OFF") ? LW_MODE_OFF : 0) |
                    (folder && *folder ? LW_MODE_OBSERVED : 0);
   __atomic_store_n(&lw_mode, mode, __ATOMIC_RELAXED);
@@ -53,8 +53,7 @@ LW_PLAIN int lw_enter(const lw_region* region, lw_value* arg, lw_call* call) {
       outcome = LW_TOO_SMALL;
     else if (!(mode & LW_MODE_OBSERVED) && !lw_disjoint(&survey))
       outcome = LW_OVERLAP;
-    else if (!variant->kernel(
-                 arg, lw_worthwhile_threads(threads, survey.work, variant->work_per_thread)))
+    else if (!variant->kernel(arg, lw_team_for(variant, threads, survey.work)))
       outcome = LW_NO_MEMORY;
   }
 

@@ -9,23 +9,42 @@ LW_RARE long lw_nanoseconds(void) {
   return time[0] * 1000000000 + time[1];
 }
 
+// Open MPI takes only variables of its own to other hosts, so the tool sets each under two names.
+LW_RARE const char* lw_variable(const char* name) {
+  const char* text = lw_getenv(name);
+  char other[64];
+  if (text) return text;
+  lw_snprintf(other, sizeof other, "OMPI_%s", name);
+  return lw_getenv(other);
+}
+
 // The positive number in an environment variable, or 0.
 LW_RARE long lw_setting(const char* name) {
-  const char* text = lw_getenv(name);
+  const char* text = lw_variable(name);
   const long value = text ? lw_strtol(text, 0, 10) : 0;
   return value > 0 ? value : 0;
 }
 
+// A mapping is shared only within a host, so each host has counters of its own. Of a capture there
+// is one in all, which the first to ask gets to write.
 LW_RARE int lw_open_record(const lw_region* region, const char* kind, int size_class) {
-  const char* folder = lw_getenv("LOOPWRIGHT_OBSERVE");
-  char path[1024];
-  if (!folder || lw_snprintf(path, sizeof path, size_class < 0 ? "%s/%s.%s" : "%s/%s.%s%d", folder,
-                             region->name, kind, size_class) >= (int)sizeof path)
+  const char* folder = lw_variable("LOOPWRIGHT_OBSERVE");
+  char path[1024], tag[256] = "";
+  int i;
+  if (size_class < 0)
+    lw_gethostname(tag, sizeof tag - 1);
+  else
+    lw_snprintf(tag, sizeof tag, "%d", size_class);
+  for (i = 0; tag[i]; ++i)
+    if (tag[i] == '/') tag[i] = '_';
+  if (!folder || lw_snprintf(path, sizeof path, "%s/%s.%s.%s", folder, region->name, tag, kind) >=
+                     (int)sizeof path)
     return -1;
-  return lw_openat(LW_AT_FDCWD, path, LW_OPEN_OR_CREATE, 0600);
+  return lw_openat(LW_AT_FDCWD, path, size_class < 0 ? LW_OPEN_OR_CREATE : LW_OPEN_NEW, 0600);
 }
 
-// Every process writes the same descriptor and maps the same counters, so they need no lock.
+// Every process of a host writes the same descriptor and maps the same counters, so they need no
+// lock.
 LW_RARE lw_tally* lw_map_tallies(const lw_region* region) {
   const unsigned long size =
       LW_SIZE_CLASSES * (sizeof(lw_tally) + (unsigned long)region->slots * sizeof(lw_value));

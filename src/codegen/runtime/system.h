@@ -29,11 +29,13 @@ extern int lw_fclose(void*) __asm__("fclose");
 extern long lw_pwrite(int, const void*, unsigned long, long) __asm__("pwrite");
 extern int lw_fallocate(int, long, long) __asm__("posix_fallocate");
 extern void* lw_mmap(void*, unsigned long, int, int, int, long) __asm__("mmap");
+extern int lw_gethostname(char*, unsigned long) __asm__("gethostname");
 extern int lw_clock_gettime(int, long*) __asm__("clock_gettime");
 
 #define LW_ERRNO (*lw_errno_location())
 enum { LW_EFAULT = 14, LW_EDOM = 33, LW_ERANGE = 34 };
-enum { LW_AT_FDCWD = -100, LW_OPEN_OR_CREATE = 02000102 };  // O_RDWR, O_CREAT and O_CLOEXEC.
+// O_RDWR, O_CREAT and O_CLOEXEC; then O_EXCL too.
+enum { LW_AT_FDCWD = -100, LW_OPEN_OR_CREATE = 02000102, LW_OPEN_NEW = LW_OPEN_OR_CREATE | 0200 };
 enum { LW_READ_WRITE = 3, LW_MAP_SHARED = 1, LW_MONOTONIC = 1 };
 
 LW_INLINE void* lw_malloc(unsigned long size) {

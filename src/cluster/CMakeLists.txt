@@ -1,0 +1,1 @@
+add_room(cluster USES search)
