@@ -8,7 +8,7 @@
 #include "analysis/subscripts.h"
 #include "plan/band.h"
 #include "schedule/crossing.h"
-#include "schedule/step_site.h"
+#include "schedule/cut.h"
 
 namespace lw {
 namespace {
@@ -143,7 +143,7 @@ class Obstacles {
                                     bool mayThread) const {
     std::vector<size_t> statements;
     for (const size_t s : statementsIn(*path.back()))
-      if (const size_t own = statementNamed(model_, scheduled.statements[s].name);
+      if (const size_t own = statementNamed(model_, uncutName(scheduled.statements[s].name));
           !model_.statements[own].iterators.empty())
         statements.push_back(own);
     std::vector<Obstacle> obstacles;

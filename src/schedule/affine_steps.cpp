@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "schedule/quotients.h"
+#include "schedule/sum_text.h"
 
 namespace lw::steps {
 namespace {
-
-constexpr int64_t kLargestNumber = int64_t{1} << 48;
 
 /// The statement's row in the loop at `depth`, made equal to that loop's counter.
 Affine& rowToChange(const StepSite& site, size_t depth) {
@@ -32,42 +30,19 @@ int64_t factorIn(Arguments arguments) {
   return arguments.size() < 3 ? 1 : numberIn(arguments[2], -kLargestNumber, kLargestNumber);
 }
 
-Affine operandIn(const Model& model, const std::string& word) {
-  if (word.empty()) reject("the amount must be a sum such as 1, -n or 2*n-1");
-  if (std::isdigit(static_cast<unsigned char>(word[0]))) return numberIn(word, 0, kLargestNumber);
-  if (model.parameters.contains(word) ||
-      std::ranges::count(model.derived, word, &Definition::name) > 0)
-    return Affine::of(word);
-  if (model.parameters.empty()) reject("'{}' is not a number, and there are no parameters", word);
-  reject("'{}' is not one of the parameters, which are: {}", word,
-         fmt::join(model.parameters, " "));
-}
-
-Affine termIn(const Model& model, const std::string& text) {
-  const size_t star = text.find('*');
-  if (star == std::string::npos) return operandIn(model, text);
-  const Affine a = operandIn(model, text.substr(0, star)), b = termIn(model, text.substr(star + 1));
-  if (!a.isConstant() && !b.isConstant()) reject("'{}' is not affine", text);
-  return a.isConstant() ? b * a.constant : a * b.constant;
-}
-
-Affine amountIn(const Model& model, Arguments words) {
-  std::string text = words[0];
-  for (const std::string& word : words.subspan(1)) {
-    const std::string_view operators = "+-*";
-    if (operators.find(text.back()) == std::string::npos && word.find_first_of(operators) != 0)
-      reject("expected + or - before '{}'", word);
-    text += word;
-  }
-  Affine sum;
-  for (size_t start = 0; start < text.size();) {
-    const bool isNegative = text[start] == '-';
-    if (isNegative || text[start] == '+') ++start;
-    const size_t end = std::min(text.find_first_of("+-", start), text.size());
-    sum += termIn(model, text.substr(start, end - start)) * (isNegative ? -1 : 1);
-    start = end;
-  }
-  return sum;
+/// What `reshape` adds to a statement's row. A counter is matched by its position among those of
+/// the statement that the step names.
+Affine termFor(const StepSite& site, const std::string& word, size_t s) {
+  const Model& model = *site.schedule.model;
+  const Statement &named = site.source(), &own = model.statements[s];
+  if (word.starts_with("floor(")) return parseSum(word, {model, &own, &site.schedule.quotients});
+  const size_t position = std::ranges::find(named.iterators, word) - named.iterators.begin();
+  if (position == named.iterators.size())
+    reject("{} has no counter {}; its own are: {}", named.name, word,
+           fmt::join(named.iterators, " "));
+  if (position >= own.iterators.size())
+    reject("{} has fewer than {} counters", own.name, position + 1);
+  return Affine::of(own.iterators[position]);
 }
 
 bool isPerfect(const StepSite& site, size_t outer, size_t inner) {
@@ -152,7 +127,8 @@ void densify(const StepSite& site, Arguments arguments) {
 
 void shift(const StepSite& site, Arguments arguments) {
   const size_t depth = site.depthOf(arguments[0]);
-  const Affine amount = amountIn(*site.schedule.model, arguments.subspan(1));
+  const Affine amount =
+      parseSum(fmt::to_string(fmt::join(arguments.subspan(1), " ")), {*site.schedule.model});
   for (const size_t s : site.scopeAt(depth)) rowToChange({site.schedule, s}, depth) += amount;
 }
 
@@ -168,18 +144,9 @@ void skew(const StepSite& site, Arguments arguments) {
 
 void reshape(const StepSite& site, Arguments arguments) {
   const size_t depth = site.depthOf(arguments[0]);
-  const std::vector<std::string>& counters = site.source().iterators;
-  const size_t position = std::ranges::find(counters, arguments[1]) - counters.begin();
-  if (position == counters.size())
-    reject("{} has no counter {}; its own are: {}", site.source().name, arguments[1],
-           fmt::join(counters, " "));
   const int64_t factor = factorIn(arguments);
-  for (const size_t s : site.scopeAt(depth)) {
-    const StepSite own(site.schedule, s);
-    if (position >= own.source().iterators.size())
-      reject("{} has fewer than {} counters", own.source().name, position + 1);
-    rowToChange(own, depth) += Affine::of(own.source().iterators[position]) * factor;
-  }
+  for (const size_t s : site.scopeAt(depth))
+    rowToChange({site.schedule, s}, depth) += termFor(site, arguments[1], s) * factor;
 }
 
 }  // namespace lw::steps

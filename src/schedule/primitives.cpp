@@ -6,6 +6,7 @@
 #include <array>
 
 #include "schedule/affine_steps.h"
+#include "schedule/cut.h"
 #include "schedule/peel.h"
 #include "schedule/settle.h"
 #include "schedule/step_site.h"
@@ -97,6 +98,7 @@ constexpr auto kPrimitives = std::to_array<Primitive>({
     {"distribute", "LOOP", 1, 1, steps::split},
     {"fuse", "LOOP...", 1, kDeepestTree, steps::fuse},
     {"reorder", "STATEMENT...", 1, kAny, steps::reorder},
+    {"cut", "CONDITION", 1, kAny, steps::cut},
     {"embed", "", 0, 0, steps::embed, kList},
     {"unembed", "", 0, 0, steps::unembed, kList},
     {"interchange", "LOOP LOOP...", 2, kDeepestTree, steps::interchange, kList},

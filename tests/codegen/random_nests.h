@@ -78,6 +78,7 @@ class Inventor {
         oneOf<std::string>({name, name, "{" + name + "}", "{" + name + "," + other + "}"});
     const std::string a = oneOf(path)->name, b = oneOf(path)->name;
     const std::string &first = path[0]->name, &last = path.back()->name;
+    const auto bound = oneOf<std::string>({"2", "n-4", statement.iterators[0]});
     const auto factor = oneOf<std::string>({"1", "1", "2", "-1"});
     return oneOf<Script>({{{"skew", {some, a, b, factor}}},
                           {{"skew", {name, last, first, factor}}},
@@ -88,6 +89,8 @@ class Inventor {
                           {{"reshape", {some, a, oneOf(statement.iterators), factor}}},
                           {{"interchange", {some, a, b}}},
                           {{"reorder", {name, other}}},
+                          {{"reshape", {some, a, "floor(" + oneOf(statement.iterators) + "/3)"}}},
+                          {{"cut", {name, oneOf(statement.iterators) + ">" + bound}}},
                           {{"split", {name, a}}},
                           {{"fuse", {name, a}}},
                           {{"fuse", {name, first, b}}},

@@ -186,6 +186,16 @@ TEST(AffineSteps, EachHasAnInverse) {
     EXPECT_EQ(outcomeOf(kProduct, script), outcomeOf(kProduct, "")) << script;
 }
 
+TEST(AffineSteps, ACutSharesOutTheDependences) {
+  const std::string loops = "for (int i = 1; i < n; i++) x[i] = x[0] + x[m];";
+  const std::string parts = "cut S0 i > m\nsplit S0a i\n";
+  EXPECT_THAT(outcomeOf(loops, "parallel S0 i"), HasSubstr("breaks a dependence"));
+  EXPECT_EQ(outcomeOf(loops, parts + "parallel S0a i"),
+            "for i\n  S0: x[i] = x[0] + x[m]\nfor i, parallel\n  S0a: x[i] = x[0] + x[m]\n");
+  EXPECT_THAT(outcomeOf(loops, parts + "reorder S0a S0"), HasSubstr("S0a reads x[m] after S0"));
+  EXPECT_THAT(outcomeOf(loops, "cut S0 i>0"), HasSubstr("does not divide the instances"));
+}
+
 TEST(AffineSteps, ATemporaryStaysInARegister) {
   EXPECT_EQ(outcomeOf("for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)"
                       "  { double u = A[i][j]; B[i][j] = u * u; }",
