@@ -1,0 +1,145 @@
+#include "plan/polyhedral/slp_guide.h"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "common/nests.h"
+#include "plan/normal_form.h"
+#include "plan/polyhedral/slp_sizes.h"
+
+namespace lw {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::Pair;
+
+const std::string kRows = "for (int i = 0; i < n; i++) ";
+const std::string kSquare = kRows + "for (int j = 0; j < n; j++) ";
+const std::string kTrisolv = kRows + R"({
+    x[i] = y[i];
+    for (int j = 0; j < i; j++) x[i] -= A[i][j] * x[j];
+    x[i] = x[i] / A[i][i];
+  })";
+const std::string kSeidel = R"(
+  for (int r = 0; r < m; r++)
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < n - 1; j++)
+        A[i][j] = (A[i - 1][j - 1] + A[i - 1][j] + A[i - 1][j + 1] + A[i][j - 1] + A[i][j] +
+                   A[i][j + 1] + A[i + 1][j - 1] + A[i + 1][j] + A[i + 1][j + 1]) / 9;)";
+
+Schedule startOf(const std::string& loops, FpMode fp = FpMode::Reorder) {
+  return normalise(regionOf(loops), fp).schedule;
+}
+
+SlpSurvey surveyOf(const std::string& loops, const SlpOptions& options = {},
+                   const std::string& target = "avx2") {
+  return surveyBySlp(startOf(loops), Target::named(target), options);
+}
+
+/// Each statement's vector iterator, or "-".
+std::string choicesIn(const SlpSurvey& survey) {
+  std::string text;
+  for (const SlpAdvice& advice : survey.statements) text += advice.iterator.value_or("-");
+  return text;
+}
+
+SlpOptions plainAt(int64_t size) {
+  SlpOptions options = SlpOptions::plain();
+  options.size = size;
+  return options;
+}
+
+TEST(SlpGuide, CountsThePublishedIncrementsOfTrisolv) {
+  const SlpSurvey survey = surveyOf(kTrisolv, plainAt(4));
+  ASSERT_EQ(survey.statements.size(), 3);
+  EXPECT_THAT(survey.statements[0].increments, ElementsAre(3));
+  EXPECT_THAT(survey.statements[1].increments, ElementsAre(3, 0));
+  EXPECT_THAT(survey.statements[2].increments, ElementsAre(0));
+  const SchedulerOptions options = constraintsOf(survey);
+  EXPECT_THAT(options.innermost, ElementsAre(Pair(0, Names{"i"}), Pair(1, Names{"i"})));
+  EXPECT_THAT(options.apart, IsEmpty());
+}
+
+TEST(SlpGuide, CountsLoadsOperationsAndShuffles) {
+  // Four packs of two loads, a sum and a store.
+  EXPECT_EQ(surveyOf(kSquare + "C[i][j] = A[i][j] + B[i][j];", plainAt(4)).statements[0].nodes, 16);
+  // A column takes four loads, four extracts and three merges.
+  EXPECT_EQ(surveyOf(kSquare + "C[i][j] = A[i][j] + B[j][i];", plainAt(4)).statements[0].nodes, 56);
+}
+
+TEST(SlpGuide, PacksNoRecurrence) {
+  const std::string loops = "for (int i = 1; i < n; i++) x[i] = x[i - 1] * y[i];";
+  EXPECT_EQ(choicesIn(surveyOf(loops)), "-");
+  EXPECT_EQ(choicesIn(surveyOf(loops, SlpOptions::plain())), "-");
+}
+
+TEST(SlpGuide, ChoosesTheContiguousIteratorOfAProduct) {
+  const std::string loops = kSquare + "for (int k = 0; k < n; k++) C[j][i] += A[j][k] * B[k][i];";
+  EXPECT_EQ(choicesIn(surveyOf(loops)), "i");
+  EXPECT_EQ(choicesIn(surveyOf(loops, SlpOptions::plain())), "i");
+}
+
+TEST(SlpGuide, PrefersASumAlongARowToAWalkDownAColumn) {
+  EXPECT_EQ(choicesIn(surveyOf(kTrisolv, SlpOptions::plain())), "ii-");
+  EXPECT_EQ(choicesIn(surveyOf(kTrisolv)), "ij-");
+  EXPECT_EQ(choicesIn(surveyBySlp(startOf(kTrisolv, FpMode::Strict), Target::named("avx2"))),
+            "i--");
+}
+
+TEST(SlpGuide, FollowsTheWidthOfTheTarget) {
+  // The inner loop fills two lanes. The outer one fills all, but needs a shuffle.
+  const std::string loops = kRows + R"(for (int j = 0; j < 2; j++)
+      flat[i + 1000 * j] = ((((x[i + j] + 1) * alpha + 2) * alpha + 3) * alpha + 4) * alpha;)";
+  const auto incrementsOn = [&](const std::string& target, bool followsTarget) {
+    return surveyOf(loops, {.followsTarget = followsTarget}, target).statements[0].increments;
+  };
+  EXPECT_THAT(incrementsOn("sse2", true), ElementsAre(8, 0));
+  EXPECT_THAT(incrementsOn("avx512", true), ElementsAre(14, 0));
+  EXPECT_THAT(incrementsOn("avx512", false), ElementsAre(12, 0));
+  EXPECT_EQ(surveyOf(kRows + "((float*)x)[i] = 1;", {}, "avx512").size, 16);
+}
+
+TEST(SlpGuide, KeepsTogetherOnlyStatementsThatShareVectors) {
+  const Schedule start = startOf("{" + kSquare + "x[i] += A[i][j] * t[j];" +  //
+                                 kSquare + "y[i] += A[j][i] * t[j];" +        //
+                                 kSquare + "C[i][j] = B[i][j] * x[i];" +      //
+                                 kSquare + "if (j > 0) flat[j] *= flat[j - 1] + y[i]; }");
+  const Target target = Target::named("avx2");
+  EXPECT_THAT(guideBySlp(start, target).apart,
+              ElementsAre(Pair(0, 0), Pair(1, 0), Pair(2, 2), Pair(3, 3)));
+  EXPECT_THAT(guideBySlp(start, target, {.guidesFusion = false}).apart, IsEmpty());
+}
+
+TEST(SlpGuide, ChoosesSizesAtWhichEveryLoopRuns) {
+  const auto sizesOf = [](const std::string& loops) {
+    return smallSizes(*startOf(loops).model, 8);
+  };
+  EXPECT_THAT(sizesOf(kSeidel), ElementsAre(Pair("m", 8), Pair("n", 8)));
+  EXPECT_THAT(sizesOf("for (int i = 1000; i < n; i++) x[i] = 0;"), ElementsAre(Pair("n", 1006)));
+  const Sizes range = sizesOf("for (int i = m; i < n; i++) x[i] = 0;");
+  EXPECT_EQ(range.at("n") - range.at("m"), 6);
+}
+
+TEST(SlpGuide, TracesOnlyTheStartOfLongLoops) {
+  const SlpSurvey survey =
+      surveyOf("for (int i = 500; i < 4000; i++) for (int j = i; j < 4000; j++) A[j][i] = x[i];");
+  EXPECT_EQ(survey.statements[0].instances, 64);
+  EXPECT_EQ(choicesIn(survey), "i");
+}
+
+TEST(SlpGuide, TracesDeepNestsAtASmallerSizeOrNotAtAll) {
+  const auto nestOf = [](int depth) {
+    std::string loops;
+    for (int d = 0; d < depth; ++d)
+      loops += fmt::format("for (int i{0} = 0; i{0} < n; i{0}++) ", d);
+    return loops + "A[i1][i0] += x[i0];";
+  };
+  const SlpSurvey deep = surveyOf(nestOf(7));
+  EXPECT_EQ(deep.size, 4);
+  EXPECT_EQ(choicesIn(deep), "i0");
+  EXPECT_THAT(surveyOf(nestOf(15)).statements, IsEmpty());
+}
+
+}  // namespace
+}  // namespace lw
