@@ -5,7 +5,9 @@
 
 #include "common/nests.h"
 #include "plan/normal_form.h"
+#include "plan/polyhedral/row_problem.h"
 #include "plan/polyhedral/slp_sizes.h"
+#include "schedule/legality.h"
 
 namespace lw {
 namespace {
@@ -61,6 +63,34 @@ TEST(SlpGuide, CountsThePublishedIncrementsOfTrisolv) {
   EXPECT_THAT(options.apart, IsEmpty());
 }
 
+TEST(SlpGuide, TurnsTrisolvIntoThePublishedLoop) {
+  const Schedule start = startOf(kTrisolv, FpMode::Strict);
+  const auto found = scheduleAffinely(start, guideBySlp(start, Target::named("avx2"), plainAt(4)));
+  ASSERT_TRUE(found);
+  EXPECT_THAT(found->relaxed, IsEmpty());
+  const Schedule schedule = scheduleFromTimes(start.model, found->times);
+  EXPECT_THAT(faultsOf(schedule), IsEmpty());
+  // S2 counts its i with the outer loop, and stands before the loop that updates the rest of x.
+  EXPECT_EQ(toString(schedule), R"(for i
+  S0: x[i] = y[i]
+for j
+  S2: x[i] = x[i] / A[i][i]
+  for i
+    S1: x[i] = x[i] - A[i][j] * x[j]
+)");
+  EXPECT_EQ(schedule.roots[1].rows, (LoopRows{{1, Affine::of("j")}, {2, Affine::of("i")}}));
+}
+
+TEST(SlpGuide, IsRelaxedOnSeidel) {
+  const Schedule start = startOf(kSeidel);
+  const SchedulerOptions options = guideBySlp(start, Target::named("avx2"), SlpOptions::plain());
+  ASSERT_EQ(options.innermost.size(), 1);
+  const auto found = scheduleAffinely(start, options);
+  ASSERT_TRUE(found);
+  EXPECT_THAT(found->relaxed, ElementsAre(0));
+  EXPECT_EQ(found->times[0].rows, scheduleAffinely(start, {})->times[0].rows);
+}
+
 TEST(SlpGuide, CountsLoadsOperationsAndShuffles) {
   // Four packs of two loads, a sum and a store.
   EXPECT_EQ(surveyOf(kSquare + "C[i][j] = A[i][j] + B[i][j];", plainAt(4)).statements[0].nodes, 16);
@@ -88,23 +118,25 @@ TEST(SlpGuide, PrefersASumAlongARowToAWalkDownAColumn) {
 }
 
 TEST(SlpGuide, FollowsTheWidthOfTheTarget) {
-  // The inner loop fills two lanes. The outer one fills all, but needs a shuffle.
-  const std::string loops = kRows + R"(for (int j = 0; j < 2; j++)
-      flat[i + 1000 * j] = ((((x[i + j] + 1) * alpha + 2) * alpha + 3) * alpha + 4) * alpha;)";
+  const std::string loops = kRows + "for (int j = 0; j < 2; j++) A[j][i] = x[i + j] * alpha;";
   const auto incrementsOn = [&](const std::string& target, bool followsTarget) {
     return surveyOf(loops, {.followsTarget = followsTarget}, target).statements[0].increments;
   };
   EXPECT_THAT(incrementsOn("sse2", true), ElementsAre(8, 0));
   EXPECT_THAT(incrementsOn("avx512", true), ElementsAre(14, 0));
   EXPECT_THAT(incrementsOn("avx512", false), ElementsAre(12, 0));
-  EXPECT_EQ(surveyOf(kRows + "((float*)x)[i] = 1;", {}, "avx512").size, 16);
+
+  const Region floats =
+      parseRegions("void f(int n, float* v) {\n#pragma loopwright\n" + kRows + "v[i] += 1; }")[0];
+  EXPECT_EQ(surveyBySlp(normalise(floats, FpMode::Reorder).schedule, Target::named("avx512")).size,
+            16);
 }
 
 TEST(SlpGuide, KeepsTogetherOnlyStatementsThatShareVectors) {
   const Schedule start = startOf("{" + kSquare + "x[i] += A[i][j] * t[j];" +  //
                                  kSquare + "y[i] += A[j][i] * t[j];" +        //
                                  kSquare + "C[i][j] = B[i][j] * x[i];" +      //
-                                 kSquare + "if (j > 0) flat[j] *= flat[j - 1] + y[i]; }");
+                                 kRows + "flat[i + 1] = flat[i] * y[i]; }");
   const Target target = Target::named("avx2");
   EXPECT_THAT(guideBySlp(start, target).apart,
               ElementsAre(Pair(0, 0), Pair(1, 0), Pair(2, 2), Pair(3, 3)));
@@ -129,16 +161,18 @@ TEST(SlpGuide, TracesOnlyTheStartOfLongLoops) {
 }
 
 TEST(SlpGuide, TracesDeepNestsAtASmallerSizeOrNotAtAll) {
-  const auto nestOf = [](int depth) {
+  const auto nestOf = [](int depth, int terms) {
     std::string loops;
     for (int d = 0; d < depth; ++d)
       loops += fmt::format("for (int i{0} = 0; i{0} < n; i{0}++) ", d);
-    return loops + "A[i1][i0] += x[i0];";
+    loops += "A[i1][i0] += 1";
+    for (int t = 0; t < terms; ++t) loops += fmt::format(" + x[i0 + {}]", t);
+    return loops + ";";
   };
-  const SlpSurvey deep = surveyOf(nestOf(7));
+  const SlpSurvey deep = surveyOf(nestOf(7, 1));
   EXPECT_EQ(deep.size, 4);
   EXPECT_EQ(choicesIn(deep), "i0");
-  EXPECT_THAT(surveyOf(nestOf(15)).statements, IsEmpty());
+  EXPECT_THAT(surveyOf(nestOf(12, 30)).statements, IsEmpty());
 }
 
 }  // namespace

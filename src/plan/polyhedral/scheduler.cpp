@@ -35,7 +35,7 @@ class Scheduler {
   bool order(const DependenceGraph& graph, size_t depth) {
     const Parts components = graph.components();
     if (mostMissing(graph.statements) == 0) return orderLeaves(graph, components);
-    if (const Parts parts = partsByPolicy(components, depth); parts.size() > 1)
+    if (const Parts parts = partsByPolicy(graph, components, depth); parts.size() > 1)
       return cut(graph, parts, depth);
 
     const RowProblem problem(model_, graph);
@@ -49,7 +49,9 @@ class Scheduler {
     while (rows) {
       addLoop(*rows, inside);
       ++loops;
-      const bool goesOn = options_.seeksBands && mostMissing(graph.statements) > 0;
+      const bool goesOn = options_.seeksBands && mostMissing(graph.statements) > 0 &&
+                          !(isAtVectorLoop(graph.statements) &&
+                            partsByPolicy(inside, inside.components(), depth + loops).size() > 1);
       rows = goesOn ? nextRows(problem, graph) : std::nullopt;
     }
     result_.bands.push_back({graph.statements, depth, loops});
@@ -72,9 +74,17 @@ class Scheduler {
     return joinAlike(components, [&](const StatementList& part) { return mostMissing(part); });
   }
 
-  Parts partsByPolicy(const Parts& components, size_t depth) const {
+  /// Whether all that they lack is a loop that was injected. A statement that is not as deep would
+  /// need a test in each of its iterations.
+  bool isAtVectorLoop(const StatementList& statements) const {
+    return mostMissing(statements) == 1 && std::ranges::any_of(statements, [&](size_t s) {
+             return options_.innermost.contains(s) && !complement(s).empty();
+           });
+  }
+
+  Parts partsByPolicy(const DependenceGraph& graph, const Parts& components, size_t depth) const {
     if (options_.fusion == FusionPolicy::Minimal) return components;
-    if (options_.fusion == FusionPolicy::Smart && depth == 0)
+    if (options_.fusion == FusionPolicy::Smart && (depth == 0 || isAtVectorLoop(graph.statements)))
       if (Parts parts = partsByDepth(components); parts.size() > 1) return parts;
     return joinAlike(components, [&](const StatementList& part) {
       const auto label = options_.apart.find(part.front());
@@ -178,11 +188,17 @@ std::optional<AffineSchedule> scheduleAffinely(const Schedule& start,
   result.times = timesOf(start, result.quotients);
   for (const size_t s : graph.statements) result.times[s] = {{Affine(root.value_or(0))}};
   try {
-    if (Scheduler(model, options, result).order(graph, 0)) return result;
+    AffineSchedule first = result;
+    if (!Scheduler(model, options, first).order(graph, 0)) return std::nullopt;
+    if (first.relaxed.empty()) return first;
+    // What was dropped may have cut a band short before that, so start again without it.
+    SchedulerOptions fewer = options;
+    for (const size_t s : first.relaxed) fewer.innermost.erase(s);
+    result.relaxed = first.relaxed;
+    return Scheduler(model, fewer, result).order(graph, 0) ? result : first;
   } catch (const Refusal&) {
     return std::nullopt;
   }
-  return std::nullopt;
 }
 
 }  // namespace lw
