@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from bench.build_cost import measure_build_cost
 from bench.contest import KERNEL_SECONDS, Program
 from bench.dense import measure_dense
 from bench.machine import describe_machine
+from bench.polybench.kernels import DATASETS, select_kernels
+from bench.polybench.suite import measure_polybench
 from bench.process import BenchError
 from bench.programs import measure_programs
 from bench.settings import ROOT, Settings
@@ -23,11 +26,17 @@ from bench.spellings import measure_spellings
 from bench.table import Table
 
 SUITES: dict[str, Callable[[Settings], Table]] = {
+    "polybench": measure_polybench,
     "dense": measure_dense,
     "apps": measure_apps,
     "spellings": measure_spellings,
     "build-cost": measure_build_cost,
 }
+POLLY = (
+    "clang-19 -fopenmp=libgomp"
+    " -mllvm -polly -mllvm -polly-parallel -mllvm -polly-vectorizer=stripmine"
+)
+OWN_COLUMNS = ("plain", "untuned", "tuned", "adopted", "OpenMP", "OpenBLAS", "Polly")
 
 
 def suite(text: str) -> str:
@@ -49,6 +58,23 @@ def named_words(text: str) -> tuple[str, list[str]]:
     return found[1], shlex.split(found[2])
 
 
+def peer(text: str) -> tuple[str, list[str]]:
+    name, (command, *flags) = named_words(text)
+    if name in OWN_COLUMNS:
+        raise argparse.ArgumentTypeError(f"the name {name} is taken")
+    found = shutil.which(Path(command).expanduser())
+    if not found:
+        raise argparse.ArgumentTypeError(f"cannot find the command {command}")
+    return name, [str(Path(found).absolute()), *flags]
+
+
+def kernel_names(text: str) -> list[str]:
+    try:
+        return [kernel.name for kernel in select_kernels(text.split(","))]
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 def pattern(text: str) -> str:
     try:
         if re.compile(text).groups:
@@ -67,11 +93,19 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)))
     add("--compiler", type=shlex.split, default="gcc")
     add("--flags", type=shlex.split, default="-O3 -march=native -fopenmp", help="for every build")
-    add("--size", type=positive, help="the built-in kernels' size, in place of their own")
+    add("--size", type=positive, help="the size of dense, apps and spellings")
     add("--blas", type=shlex.split, default="-lopenblas", help="flags that link OpenBLAS")
-    add("--peer", type=named_words, action="append", default=[], metavar="NAME=COMPILER")
+    add("--peer", type=peer, action="append", default=[], metavar="NAME=COMPILER")
     add("--timeout", type=float, default=600, help="seconds for any one command")
     add("--json", type=Path, default=ROOT / "build/bench.json", metavar="FILE")
+
+    add = parser.add_argument_group("the polybench suite").add_argument
+    add("--kernels", type=kernel_names, default=[], metavar="NAME,...", help="kernels or groups")
+    add("--dataset", choices=DATASETS, default="large")
+    add("--patience", type=positive, default=10, help="seconds of runs after which a build rests")
+    add("--translator", type=peer, action="append", default=[], metavar="NAME=COMMAND")
+    add("--polly", type=shlex.split, default=POLLY, metavar="COMPILER", help="empty for none")
+    add("--chart", type=Path, metavar="FILE", help="default: as --json, but ending in .svg")
 
     add = parser.add_argument_group("your own programs").add_argument
     add("--program", type=named_words, action="append", default=[], metavar="NAME=FILES_AND_FLAGS")
@@ -113,7 +147,13 @@ def main() -> int:
             runs=args.runs,
             budget=args.budget,
             peers=dict(args.peer),
+            translators=dict(args.translator),
+            polly=args.polly,
             blas=args.blas,
+            kernels=args.kernels,
+            dataset=args.dataset,
+            patience=args.patience,
+            chart=args.chart or args.json.with_suffix(".svg"),
             size=[str(args.size)] if args.size else [],
             timeout=args.timeout,
             work=Path(work),

@@ -16,11 +16,14 @@ class BenchError(Exception):
     """A program could not be built or run, or computed something else."""
 
 
-def run(settings: Settings, command: Command) -> subprocess.CompletedProcess[str]:
+def run(
+    settings: Settings, command: Command, folder: Path | None = None
+) -> subprocess.CompletedProcess[str]:
     words = [str(word) for word in command]
     try:
         done = subprocess.run(
             words,
+            cwd=folder,
             env=settings.environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,

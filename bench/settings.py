@@ -21,7 +21,16 @@ class Settings:
     """Seconds of tuning for each program; with 0, nothing is tuned."""
     peers: dict[str, list[str]]
     """Other compilers to time, by name."""
+    translators: dict[str, list[str]]
+    """Source-to-source tools to time, by name."""
+    polly: list[str]
     blas: list[str]
+    kernels: list[str]
+    """Which kernels or groups the polybench suite runs; with none, all."""
+    dataset: str
+    patience: float
+    """A build whose times add up to more seconds than this is not run again."""
+    chart: Path
     size: list[str]
     """The kernels' size argument, if any."""
     timeout: float

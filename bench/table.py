@@ -25,6 +25,8 @@ class Table:
     samples: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     """Every time taken, in seconds, by row and build."""
     failures: dict[str, str] = field(default_factory=dict)
+    order: list[str] = field(default_factory=list)
+    """The headings that come first, where rows differ in which they have."""
 
     @contextmanager
     def attempt(self, name: str) -> Iterator[None]:
@@ -52,7 +54,8 @@ class Table:
                 self.summary[f"{heading}, worst"] = min(ratios)
 
     def markdown(self) -> str:
-        headings = list(dict.fromkeys(key for row in self.rows.values() for key in row))
+        used = [key for row in self.rows.values() for key in row]
+        headings = list(dict.fromkeys([*(key for key in self.order if key in used), *used]))
         grid = [["", *headings]]
         for name, row in self.rows.items():
             grid.append([name, *(_text(row.get(heading, "")) for heading in headings)])

@@ -1,0 +1,1 @@
+"""The kernels of PolyBench and HYPERF, beside other compilers and OpenBLAS."""
