@@ -2,9 +2,11 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from bench.settings import Settings
@@ -21,17 +23,25 @@ def run(
 ) -> subprocess.CompletedProcess[str]:
     words = [str(word) for word in command]
     try:
-        done = subprocess.run(
+        with subprocess.Popen(
             words,
             cwd=folder,
             env=settings.environment,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
             errors="replace",
-            timeout=settings.timeout + settings.budget,
-            check=False,
-        )
+            process_group=0,
+        ) as process:
+            try:
+                streams = process.communicate(timeout=settings.timeout + settings.budget)
+            except BaseException:
+                # A compiler's children would outlive it, and disturb the timings that follow.
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                raise
+        done = subprocess.CompletedProcess(words, process.returncode, *streams)
     except subprocess.TimeoutExpired as error:
         raise BenchError(f"no answer in {error.timeout:g} s: {shlex.join(words)}") from None
     except OSError as error:

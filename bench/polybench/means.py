@@ -27,7 +27,7 @@ def summarise(
         figures[f"polybench, over {peer}"] = _speedups(heats, "polybench", [peer])
     if compilers:
         rivals = ["plain", *compilers]
-        best = f"polybench, over the best of {' and '.join(rivals)}"
+        best = f"polybench, over the best of {', '.join(rivals)}"
         figures[best] = _speedups(heats, "polybench", rivals)
     for group in ("product", "matrix-vector"):
         figures[f"{group}, over OpenBLAS"] = _speedups(heats, group, ["OpenBLAS"])

@@ -58,11 +58,11 @@ def measure_polybench(settings: Settings) -> Table:
 
     shares = {name: float(row[BANDWIDTH]) for name, row in table.rows.items() if BANDWIDTH in row}
     table.summary |= summarise(heats, compilers, shares)
+    if library_kernel := next((h.library_kernel for h in heats if h.library_kernel), None):
+        table.summary["OpenBLAS kernel"] = library_kernel
     for heat in heats:
         for peer, error in heat.dropped.items():
             table.summary[f"left out, {peer} on {heat.kernel.name}"] = " ".join(str(error).split())
-        if heat.library_kernel:
-            table.summary["OpenBLAS kernel"] = heat.library_kernel
     ratios = {heat.kernel.name: _speedups(heat, builds) for heat in heats}
     settings.chart.parent.mkdir(parents=True, exist_ok=True)
     settings.chart.write_text(_chart(title, ratios, builds))
