@@ -62,7 +62,7 @@ def peer(text: str) -> tuple[str, list[str]]:
     name, (command, *flags) = named_words(text)
     if name in OWN_COLUMNS:
         raise argparse.ArgumentTypeError(f"the name {name} is taken")
-    found = shutil.which(Path(command).expanduser())
+    found = shutil.which(command)
     if not found:
         raise argparse.ArgumentTypeError(f"cannot find the command {command}")
     return name, [str(Path(found).absolute()), *flags]
