@@ -22,7 +22,8 @@ if(LOOPWRIGHT_TESTS)
   find_package(GTest REQUIRED)
 endif()
 
-foreach(room support ir frontend analysis schedule recover plan codegen measure store search cluster report driver)
+foreach(room support ir frontend analysis schedule recover openscop exports plan codegen measure store
+             search cluster report driver)
   add_subdirectory(src/${room})
 endforeach()
 

@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
-add_room(driver USES frontend search cluster report LIBRARIES nlohmann_json::nlohmann_json)
+add_room(driver USES frontend search cluster report recover openscop exports
+         LIBRARIES nlohmann_json::nlohmann_json)
 
 add_executable(loopwright main.cpp)
 target_link_libraries(loopwright PRIVATE lw_driver CLI11::CLI11)

@@ -1,7 +1,8 @@
+#include "driver/emit.h"
+
 #include <fmt/core.h>
 
 #include "driver/commands.h"
-#include "driver/translation.h"
 #include "support/files.h"
 
 namespace lw {
@@ -44,6 +45,12 @@ std::string wayBetween(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
+std::string emittedSource(const Translation& translation, const std::string& output) {
+  return rewriterOf(translation)
+      .sourceText(banner(translation) + prefixOf(translation),
+                  wayBetween(output, translation.source.path));
+}
+
 int runEmit(const Options& options, const std::string& file, const std::string& output,
             const Words& flags) {
   std::error_code absent;
@@ -55,9 +62,7 @@ int runEmit(const Options& options, const std::string& file, const std::string& 
   if (translation.source.parseError) throw InputError(*translation.source.parseError);
   printDiagnostics(translation, options.quiet);
 
-  const std::string text =
-      rewriterOf(translation)
-          .sourceText(banner(translation) + prefixOf(translation), wayBetween(output, file));
+  const std::string text = emittedSource(translation, output);
   if (output == "-")
     fmt::print("{}", text);
   else

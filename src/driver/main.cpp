@@ -5,6 +5,7 @@
 
 #include "driver/commands.h"
 #include "driver/compiler_call.h"
+#include "driver/script_commands.h"
 #include "frontend/clang/parse.h"
 #include "support/process.h"
 
@@ -21,6 +22,9 @@ constexpr const char* kUsage = R"(Makes marked C loop nests fast, and keeps thei
   loopwright tune [options] -- COMMAND...
   loopwright tune [options] FILE.c [-- ARGS...]
   loopwright report [-o FILE]
+  loopwright recover SOURCE TARGET [--format FORMAT]
+  loopwright apply SCRIPT INPUT -o OUT
+  loopwright export SCRIPT INPUT --format FORMAT
 )";
 
 /// Our own words, and those that belong to the compiler or to the user's program.
@@ -34,6 +38,7 @@ class CommandLine {
     addBuildOptions();
     addTuningOptions();
     addCommands();
+    addScriptCommands();
   }
 
   /// Returns the exit status, or throws InputError or UsageError.
@@ -144,6 +149,43 @@ class CommandLine {
         ->add_option("-o,--output", output_, "The file to write, or -; by default report.html");
   }
 
+  void addScriptCommands() {
+    const auto addCommand = [&](const char* name, const char* meaning, const char* first,
+                                const char* firstMeaning, const char* second) {
+      CLI::App* command = app_.add_subcommand(name, meaning);
+      command->add_option(first, request_.first, firstMeaning)->required();
+      command->add_option(second, request_.second, "OpenScop, or C; the compiler's flags follow --")
+          ->required();
+      command->add_option("-o,--output", request_.output,
+                          "The file to write; by default standard output");
+      command->add_flag("--as-written", request_.asWritten,
+                        "Start from the loops of C as they stand, not from their normal form");
+      return command;
+    };
+    const char* formats = "script (default), json, clay, mlir, halide or tvm";
+    const char* script = "A script, or its JSON";
+    const char* unchecked = "Skip the check against the dependences";
+
+    CLI::App* recover =
+        addCommand("recover", "Find a short script that turns one schedule into another", "SOURCE",
+                   "OpenScop, or C", "TARGET");
+    recover->add_option("--format", request_.format, formats);
+    recover->add_option("--alpha-priority", request_.alphaPriority, "schedule or primitive");
+    recover->add_option("--beta-strategy", request_.betaStrategy, "maxfuse, maxsplit or isolate");
+    recover->add_option("--beta-targeting", request_.betaTargeting, "statement, segment or group");
+    recover->add_flag("--time", request_.timed, "Print the time taken on standard error");
+
+    CLI::App* apply = addCommand("apply", "Check a script, and write the result as OpenScop or C",
+                                 "SCRIPT", script, "INPUT");
+    apply->add_flag("--unchecked", request_.unchecked, unchecked);
+    apply->add_flag("--normalise", request_.normalised, "Write 2d+1 form even for an empty script");
+
+    CLI::App* exporter = addCommand("export", "Check a script, and write it for another tool",
+                                    "SCRIPT", script, "INPUT");
+    exporter->add_option("--format", request_.format, formats);
+    exporter->add_flag("--unchecked", request_.unchecked, unchecked);
+  }
+
   bool isCommand(const std::string& word) {
     return !app_.get_subcommands([&](const CLI::App* command) { return command->check_name(word); })
                 .empty();
@@ -166,6 +208,9 @@ class CommandLine {
     if (app_.got_subcommand("profile")) return runProfile(options_, output_, rest);
     if (app_.got_subcommand("tune")) return runTune(options_, file_, rest);
     if (app_.got_subcommand("report")) return runReport(options_, output_.value_or("report.html"));
+    if (app_.got_subcommand("recover")) return runRecover(options_, request_, rest);
+    if (app_.got_subcommand("apply")) return runApply(options_, request_, rest);
+    if (app_.got_subcommand("export")) return runExport(options_, request_, rest);
     if (rest.empty()) throw UsageError("expected a compiler or a command");
     if (mayNeedRewriting(options_, rest)) return runCompiler(options_, rest);
     const std::string failure = become(rest);
@@ -178,6 +223,7 @@ class CommandLine {
   std::optional<std::string> file_, output_;
   Words files_, adopted_;
   bool asJson_ = false;
+  ScriptRequest request_;
 };
 
 int runTool(const Words& arguments) {

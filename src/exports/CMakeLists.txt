@@ -1,0 +1,1 @@
+add_room(exports USES schedule)

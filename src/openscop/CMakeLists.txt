@@ -1,0 +1,1 @@
+add_room(openscop USES schedule TEST_USES recover)
