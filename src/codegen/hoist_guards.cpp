@@ -1,7 +1,9 @@
 #include "codegen/hoist_guards.h"
 
 #include <algorithm>
+#include <set>
 
+#include "analysis/sets.h"
 #include "analysis/subscripts.h"
 
 namespace lw {
@@ -22,12 +24,41 @@ void dropFirstTests(Item& item) {
   std::ranges::for_each(item.children, dropFirstTests);
 }
 
-/// It is then evaluated even if the loop has no iteration, so it may read only the stack.
-bool mayPrecede(const Expr& test, const Item& loop, const Program& program) {
-  const std::vector<Expr> loads = loadsOf(test);
-  const auto isOnStack = [&](const Expr& load) {
-    return program.storage.at(load.name).place == Storage::Place::Stack && !isIndirect(load);
+bool holdsIrregularLoop(const Item& item) {
+  return item.trips || !item.probe.empty() ||
+         std::ranges::any_of(item.children, holdsIrregularLoop);
+}
+
+/// Exactly where the loop reaches its actions, if that is the same for all of them.
+std::optional<Constraints> whereOccupied(const Item& loop) {
+  if (holdsIrregularLoop(loop)) return std::nullopt;
+  std::set<Constraints> shadows;
+  for (const Action* action : actionsIn(loop)) {
+    const Names inner(std::ranges::find(action->loops, loop.variable), action->loops.end());
+    if (!projectsExactly(action->domain, inner)) return std::nullopt;
+    shadows.insert(projectOut(action->domain, inner));
+  }
+  return shadows.size() == 1 ? std::optional(*shadows.begin()) : std::nullopt;
+}
+
+/// The test in a form that may be evaluated even if the loop has no iteration.
+std::optional<Expr> madeSafe(Expr test, const Item& loop, const Program& program) {
+  const auto liesIn = [&](const Expr& load, Storage::Place place) {
+    return program.storage.at(load.name).place == place && !isIndirect(load);
   };
+  const auto isOnStack = [&](const Expr& load) { return liesIn(load, Storage::Place::Stack); };
+  const auto isOwn = [&](const Expr& e) { return isOnStack(e) || liesIn(e, Storage::Place::Heap); };
+  if (std::ranges::all_of(loadsOf(test), isOnStack)) return test;
+  const std::optional<Constraints> occupied =
+      std::ranges::all_of(loadsOf(test), isOwn) ? whereOccupied(loop) : std::nullopt;
+  if (!occupied) return std::nullopt;
+  for (const Affine& bound : *occupied)
+    test = make(Op::And, {make(Op::GreaterEqual, {indexOf(bound), indexOf(0)}), test});
+  return test;
+}
+
+bool mayPrecede(const Expr& test, const Item& loop) {
+  const std::vector<Expr> loads = loadsOf(test);
   const auto startsWithIt = [&](const Action* action) {
     const auto inner = std::ranges::find(action->loops, loop.variable);
     const auto moves = [&](const std::string& name) { return usesIndex(test, name); };
@@ -38,7 +69,6 @@ bool mayPrecede(const Expr& test, const Item& loop, const Program& program) {
            action->accumulatesFrom.value_or(depth) >= depth;
   };
   return !mayTrap(test) && !anyOf(test, [](const Expr& e) { return e.op == Op::Call; }) &&
-         std::ranges::all_of(loads, isOnStack) &&
          std::ranges::all_of(actionsIn(loop), startsWithIt);
 }
 
@@ -46,8 +76,10 @@ void hoistAt(Item& loop, const Program& program) {
   if (loop.action || loop.isPoint()) return;
   while (!loop.collapsed && actionsIn(loop)[0]->guard) {
     const Expr test = firstTestOf(*actionsIn(loop)[0]->guard);
-    if (!mayPrecede(test, loop, program)) break;
-    loop.condition = loop.condition ? make(Op::And, {*loop.condition, test}) : test;
+    const std::optional<Expr> safe =
+        mayPrecede(test, loop) ? madeSafe(test, loop, program) : std::nullopt;
+    if (!safe) break;
+    loop.condition = loop.condition ? make(Op::And, {*loop.condition, *safe}) : safe;
     dropFirstTests(loop);
   }
   for (Item& child : loop.children) hoistAt(child, program);

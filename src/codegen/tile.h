@@ -10,6 +10,13 @@
 
 namespace lw {
 
+/// One copy of an action.
+struct Update {
+  std::vector<Expr> conditions;
+  Expr target, value;
+  bool isReduction = false;
+};
+
 /// What the parts that write one block share.
 struct Tile {
   Tile(const TileBlock& block, const Program& program, const Target& target,

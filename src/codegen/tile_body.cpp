@@ -6,17 +6,11 @@
 
 #include "analysis/reductions.h"
 #include "analysis/subscripts.h"
+#include "codegen/squares.h"
 #include "ir/certain.h"
 
 namespace lw {
 namespace {
-
-/// One copy of an action.
-struct Update {
-  std::vector<Expr> conditions;
-  Expr target, value;
-  bool isReduction = false;
-};
 
 /// `s + (a * b + c * d)` makes two FMAs as `s + a * b + c * d`. Other terms, differences above all,
 /// keep their parentheses.
@@ -155,7 +149,9 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
   if (accumulators && conditions.size() == 1 && !accumulators->isEmpty() &&
       accumulators->areReductions())
     groupByConditions(updates);
+  const std::vector<Square> squares = holdSquares(tile, updates);
   tile.vector.restart(harmlessIn(updates, roomyLocalsOf(tile)));
+  for (const Square& square : squares) loadSquare(tile, square);
   for (auto first = updates.begin(); first != updates.end();) {
     auto end = first + 1;
     while (end != updates.end() && end->conditions == first->conditions &&
@@ -167,6 +163,7 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
     });
     first = end;
   }
+  for (const Square& square : squares) storeSquare(tile, square);
   tile.code.close(loops.size());
 }
 

@@ -49,7 +49,7 @@ std::string shuffleOf(const std::string& a, const std::string& b, int lanes,
 
 /// Lanes past those of `a` come from `b`.
 Helper shuffle(Shape from, int lanes, const std::function<int(int)>& source) {
-  const bool joins = lanes > from.lanes;
+  const bool joins = source(lanes - 1) >= from.lanes;
   return {joins ? "a, b" : "a",
           {{"LW_SHUFFLES", shuffleOf("a", joins ? "b" : "a", lanes, source)}},
           vectorOf({from.type, lanes}, [&](int lane) {
@@ -158,6 +158,13 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
   if (operation == "join") return shuffle(shape, 2 * lanes, [](int lane) { return lane; });
   if (operation == "reverse")
     return shuffle(shape, lanes, [&](int lane) { return lanes - 1 - lane; });
+  if (operation.starts_with("lower") || operation.starts_with("upper")) {
+    const int size = std::stoi(std::string(operation.substr(5)));
+    const int skipped = operation.starts_with("upper") ? size : 0;
+    return shuffle(shape, lanes, [&](int lane) {
+      return skipped + ((lane & size) != 0 ? lanes + lane - size : lane);
+    });
+  }
   if (operation.starts_with("to_") && other) return conversion(shape, *other);
   if (operation == "any") {
     const auto laneOf = [](int lane) { return fmt::format("(m)[{}]", lane); };

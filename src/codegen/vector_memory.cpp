@@ -177,6 +177,23 @@ Vector VectorText::eachLaneOf(const Expr& expr) {
   });
 }
 
+std::vector<Expr> VectorText::transposed(const std::vector<Expr>& rows) {
+  const Type type = rows[0].type;
+  std::vector<Vector> square(rows.size());
+  std::ranges::transform(rows, square.begin(), [&](const Expr& row) { return valueOf(row); });
+  for (size_t size = 1; size < square.size(); size *= 2) {
+    for (size_t row = 0; row < square.size(); ++row) {
+      if ((row & size) != 0) continue;
+      const std::vector pair = {square[row], square[row + size]};
+      square[row] = values_.apply(fmt::format("lower{}", size), type, pair);
+      square[row + size] = values_.apply(fmt::format("upper{}", size), type, pair);
+    }
+  }
+  std::vector<Expr> columns(rows.size());
+  std::ranges::transform(square, columns.begin(), [&](const Vector& v) { return held(v); });
+  return columns;
+}
+
 Expr VectorText::held(const Vector& value) {
   return vectorRegister(values_.subscriptable(value), value.type);
 }

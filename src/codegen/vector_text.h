@@ -40,6 +40,10 @@ class VectorText {
   void assign(const Expr& target, const Expr& value, bool isReduction = false);
   /// Declares a Variable, which may be a vectorRegister(). The value may be left out.
   void declare(const Expr& variable, const std::optional<Expr>& value);
+  /// Whether one register holds a value of that type for each lane.
+  bool fitsOneRegister(Type type) const { return values_.shapeOf(type).lanes == lanes(); }
+  /// Swaps rows and lanes. There is a row for each lane, and each fits one register.
+  std::vector<Expr> transposed(const std::vector<Expr>& rows);
   /// Joins the lanes of a register with `join`, and returns the scalar.
   Expr fold(const Expr& held, const std::function<Expr(const Expr&, const Expr&)>& join);
 

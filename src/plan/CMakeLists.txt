@@ -1,1 +1,1 @@
-add_room(plan USES schedule TEST_USES frontend)
+add_room(plan USES recover TEST_USES frontend)

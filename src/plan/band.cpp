@@ -41,10 +41,11 @@ bool endsBand(const Node& loop) {
 
 bool countsTiles(const Node& loop) { return loop.name.find('/') != std::string::npos; }
 
-bool Band::Use::isContiguous(const std::string& loop) const {
+int64_t Band::Use::stepAlong(const std::string& loop) const {
   const auto moves = [&](const Expr& subscript) { return usesIndex(subscript, loop); };
-  return isUnitStride && std::ranges::count_if(expr.operands, moves) == 1 &&
-         affinePartOf(expr.operands.back()).coefficient(loop) == 1 && !jumpsAlong(expr, loop);
+  if (!isUnitStride || std::ranges::count_if(expr.operands, moves) != 1 || jumpsAlong(expr, loop))
+    return 0;
+  return affinePartOf(expr.operands.back()).coefficient(loop);
 }
 
 Step Band::step(std::string primitive, std::vector<std::string> arguments) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/subscripts.h"
 #include "schedule/schedule.h"
 #include "schedule/script.h"
 
@@ -24,7 +25,15 @@ struct Band {
 
     bool movesAlong(const std::string& loop) const { return usesIndex(expr, loop); }
     /// Whether that loop takes it from one element to the next in memory.
-    bool isContiguous(const std::string& loop) const;
+    bool isContiguous(const std::string& loop) const { return stepAlong(loop) == 1; }
+    /// Whether that loop takes it to the next element or the one before, and `lanes` to another
+    /// row.
+    bool isTransposed(const std::string& loop, const std::string& lanes) const {
+      return std::abs(stepAlong(loop)) == 1 && movesAlong(lanes) && stepAlong(lanes) == 0 &&
+             !jumpsAlong(expr, lanes);
+    }
+    /// In elements, if the loop moves its last subscript alone; otherwise 0.
+    int64_t stepAlong(const std::string& loop) const;
   };
 
   std::shared_ptr<const Model> model;

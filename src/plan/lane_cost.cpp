@@ -82,14 +82,20 @@ double scalarCycles(const Band& leaf) {
   return std::max(cycles, waits ? kSumLatency : 0);
 }
 
-double vectorCycles(const Band& leaf, const std::string& loop, const Target& target) {
+double vectorCycles(const Band& leaf, const std::string& loop, const Target& target,
+                    bool withSquares) {
   const auto lanes = static_cast<double>(lanesOf(leaf, target));
   double cycles = arithmeticCycles(leaf, lanes, target.vectorBytes < 32 ? kEmulatedMask : kMask);
+  const auto inSquares = [&](const Band::Use& move) {
+    return withSquares && move.isTransposed(leaf.loops.back(), loop) && !isIndirect(move.expr);
+  };
   for (const Band::Use* move : movesOf(leaf)) {
     // What stays the same along the innermost loop is moved once for all of it.
     const bool isHoisted = loop != leaf.loops.back() && !move->movesAlong(leaf.loops.back());
     if (!move->movesAlong(loop) || move->isContiguous(loop) || move->isTemporary || isHoisted)
       cycles += kMove;
+    else if (inSquares(*move))
+      cycles += kShuffledMove;
     else if (move->isTarget)
       cycles += kScatteredLane * lanes;
     else

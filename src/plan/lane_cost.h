@@ -14,6 +14,9 @@ constexpr double kWorthwhile = 0.7;
 double scalarCycles(const Band& leaf);
 
 /// `loop` is any loop around the leaf's statements.
-double vectorCycles(const Band& leaf, const std::string& loop, const Target& target);
+/// `withSquares` says that the innermost loop may be jammed, so that transposed accesses make
+/// squares.
+double vectorCycles(const Band& leaf, const std::string& loop, const Target& target,
+                    bool withSquares = false);
 
 }  // namespace lw

@@ -41,7 +41,10 @@ class OuterSketch {
     std::erase_if(loops, [&](auto& loop) { return draft_.extentOf(band_, loop) < lanes; });
     if (loops.empty()) return false;
     const std::string loop = std::ranges::min(loops, {}, [&](auto& l) { return cyclesAlong(l); });
-    const bool pays = cyclesAlong(loop) < kWorthwhile * cyclesWithin();
+    // The flags and masks of a loop that data ends cost more than two lanes gain.
+    const bool isNarrow =
+        lanes < 4 && std::ranges::any_of(leaves_, [&](auto& l) { return isOpenEnded(l); });
+    const bool pays = !isNarrow && cyclesAlong(loop) < kWorthwhile * cyclesWithin();
     if (!draft_.chooseWhether(band_, "outer_" + loop, pays)) return false;
 
     if (draft_.isRandom()) lanes = draft_.choose(band_, "outer_lanes", {2, 4, 8, 16}, 0);

@@ -41,7 +41,7 @@ bool mayGain(const Draft& draft) {
 }
 
 Point write(Draft draft, const NormalForm& form) {
-  // POLY
+  sketchPolyhedral(draft);
   fuseStreams(draft);
   const std::vector<Band> bands = bandsOf(draft.schedule());
   std::set<size_t> done;

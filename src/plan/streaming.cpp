@@ -13,7 +13,7 @@ using Loops = std::vector<std::string>;
 
 /// A lone loop is cut into chunks of this many iterations for the threads.
 constexpr int64_t kChunk = 1024;
-constexpr int64_t kMostJammed = 8;
+constexpr int64_t kMostJammed = 8, kColumnBytes = 2048;
 constexpr double kLongBody = 20;  ///< In scalar cycles.
 
 class StreamingSketch {
@@ -57,6 +57,13 @@ class StreamingSketch {
     return countOf([&](auto& a) { return a.movesAlong(loop); }) - contiguousAlong(loop);
   }
 
+  /// Only a short body is copied as often as a square of transposed accesses needs.
+  bool mayMakeSquares() const { return scalarCycles(band_) <= kLongBody; }
+
+  double cyclesAlong(const std::string& loop) const {
+    return vectorCycles(band_, loop, draft_.target(), mayMakeSquares());
+  }
+
   /// Mostly contiguous accesses are worth vectors even where memory sets the pace.
   bool pays(const std::string& loop) const {
     const bool isRegular = countOf([&](auto& a) { return jumpsAlong(a.expr, loop); }) == 0 &&
@@ -66,8 +73,7 @@ class StreamingSketch {
                             !draft_.model().statements[band_.statements[0]].limits.empty() &&
                             scalarCycles(band_) < kLongBody;
     return draft_.isRandom() || isRegular ||
-           (!mayBeShort &&
-            vectorCycles(band_, loop, draft_.target()) < kWorthwhile * scalarCycles(band_));
+           (!mayBeShort && cyclesAlong(loop) < kWorthwhile * scalarCycles(band_));
   }
 
   /// Best first: no strided access, or else the fewest cycles; then contiguous stores; then the
@@ -81,8 +87,7 @@ class StreamingSketch {
     });
     std::ranges::stable_sort(loops, {}, [&](const std::string& loop) {
       const bool isPlain = stridedAlong(loop) == 0 && contiguousAlong(loop) > 0;
-      return std::pair(isPlain ? 0 : vectorCycles(band_, loop, draft_.target()),
-                       contiguousAlong(loop, true) == 0);
+      return std::pair(isPlain ? 0 : cyclesAlong(loop), contiguousAlong(loop, true) == 0);
     });
     return loops;
   }
@@ -115,7 +120,6 @@ class StreamingSketch {
 
   /// How many iterations of `outer` are worth running side by side along `inner`.
   int64_t rowsWorthJamming(const std::string& outer, const std::string& inner) const {
-    const auto isTransposed = [&](auto& a) { return a.movesAlong(inner) && a.isContiguous(outer); };
     const auto isShared = [&](auto& a) { return a.movesAlong(inner) && !a.movesAlong(outer); };
     const auto hasNeighbour = [&](const Band::Use& a) {
       const Expr next = substitute(a.expr, {{outer, Affine::of(outer) + 1}});
@@ -123,7 +127,8 @@ class StreamingSketch {
     };
     // A long body has work enough to overlap, and copies of it would only spill.
     if (scalarCycles(band_) > kLongBody) return 1;
-    if (countOf([&](auto& a) { return isTransposed(a) && !a.isContiguous(inner); }) > 0) return 8;
+    if (countOf([&](auto& a) { return a.isTransposed(outer, inner); }) > 0)
+      return std::clamp(lanesOf(band_, draft_.target()), kMostJammed, 2 * kMostJammed);
     if (countOf([&](auto& a) { return isShared(a) && jumpsAlong(a.expr, inner); }) > 0) return 8;
     if (countOf(isShared) > 0) return 4;
     return countOf(hasNeighbour) > 0 ? 2 : 1;
@@ -143,7 +148,8 @@ class StreamingSketch {
       const int64_t rows = std::min(rowsWorthJamming(loop, inner), draft_.extentOf(band_, loop));
       if (rows >= best.rows) best = {loop, rows};
     }
-    if (!best.loop.empty()) best.rows = draft_.choose(band_, "jam", {1, 2, 3, 4, 6, 8}, best.rows);
+    if (!best.loop.empty())
+      best.rows = draft_.choose(band_, "jam", {1, 2, 3, 4, 6, 8, 16}, best.rows);
     return best;
   }
 
@@ -165,6 +171,29 @@ class StreamingSketch {
     };
     return band_.loops.size() >= 3 && countOf(startsRows) > 0 && draft_.knowsExtent(band_, inner) &&
            draft_.extentOf(band_, inner) <= kShortRow;
+  }
+
+  /// Whether the lanes' loop should be cut into columns, each of which runs all the other loops:
+  /// because its lanes lie in rows of their own, or because the threads have no other loop.
+  bool needsColumns(const std::string& inner) const {
+    const auto isFree = [&](const std::string& loop) {
+      return loop != inner && draft_.allows({band_.step("parallel", {loop})});
+    };
+    if (inner == band_.loops[0])
+      return band_.loops.size() > 1 && draft_.allows({band_.step("parallel", {inner})});
+    return draft_.mayFork(band_) && !draft_.tileOf(band_, inner) &&
+           std::ranges::none_of(band_.loops, isFree) &&
+           draft_.allows({band_.step("interchange", {inner, band_.loops[0]}),
+                          band_.step("parallel", {inner})});
+  }
+
+  /// How many register tiles wide a column is. Short stretches of a row defeat the prefetcher.
+  int64_t chooseColumn(const std::string& inner, int64_t width) {
+    if (stridedAlong(inner) > 0) return 1;
+    const int64_t fitting = draft_.extentOf(band_, inner) / width / draft_.threads();
+    const int64_t bytes = width * bytesOf(band_.accesses.front().expr.type);
+    return draft_.choose(band_, "column", {1, 2, 4, 8, 16, 32, 64, 128},
+                         std::min(kColumnBytes / bytes, fitting));
   }
 
   bool tryTile(const std::string& inner, bool vectorises, bool jams) {
@@ -205,16 +234,23 @@ class StreamingSketch {
         arguments.insert(arguments.begin() + 1, std::to_string(chunk));
         outer.push_back(tiles(inner, chunk));
       }
-      steps.push_back(band_.step("tile", arguments));
       along = tiles(inner, width);
+      if (held.empty() && sums.empty() && !inStrips && needsColumns(inner)) {
+        const int64_t count = chooseColumn(inner, width);
+        if (count > 1) arguments.insert(arguments.begin() + 1, std::to_string(count * width));
+        outer.insert(outer.begin(), tiles(inner, count * width));
+      }
+      steps.push_back(band_.step("tile", arguments));
       points.push_back(inner);
     }
-    (held.empty() ? carriers : outer).push_back(along);
+    const bool leads =
+        !outer.empty() && outer[0].starts_with(inner + "/") && band_.loops.size() > 1;
+    if (std::ranges::count(outer, along) == 0) (held.empty() ? carriers : outer).push_back(along);
 
     Loops order = outer;
     order.insert(order.end(), carriers.begin(), carriers.end());
     order.insert(order.end(), points.begin(), points.end());
-    if (jams || inStrips || !held.empty() || inner != band_.loops.back())
+    if (jams || inStrips || leads || !held.empty() || inner != band_.loops.back())
       steps.push_back(band_.step("interchange", order));
     if (jams) steps.push_back(band_.step("unroll", {jam.loop}));
     if (vectorises) steps.push_back(band_.step("vectorize", {inner}));

@@ -1,0 +1,80 @@
+#include "plan/polyhedral/nest.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "recover/recover.h"
+
+namespace lw {
+
+Nest::Nest(Draft& draft, size_t root)
+    : draft_(draft),
+      root_(root),
+      band_(bandAt(draft.schedule(), {&draft.schedule().roots[root]})),
+      following_(draft.model().statements.size() - band_.statements.back() - 1) {}
+
+StatementList Nest::statements() const {
+  const size_t first = band_.statements.front();
+  StatementList numbers(draft_.model().statements.size() - following_ - first);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+size_t Nest::deepest() const {
+  return std::ranges::max(statements(), {},
+                          [&](size_t s) { return draft_.model().statements[s].iterators.size(); });
+}
+
+const std::string& Nest::nameOf(size_t statement) const {
+  return draft_.model().statements[statement].name;
+}
+
+bool Nest::attempt(Script steps) const {
+  if (draft_.attempt(steps)) return true;
+  std::set<Step> expansions;
+  for (const size_t s : statements()) {
+    const Expr& target = draft_.model().statements[s].target;
+    // One value for each instance of the deepest statement would be far more than the arrays hold.
+    if (draft_.model().buffers.at(target.name).kind == Buffer::Kind::Temporary &&
+        !draft_.schedule().expanded.contains(target.name) &&
+        target.operands.size() < draft_.model().statements[deepest()].iterators.size())
+      expansions.insert({"expand", {target.name}});
+  }
+  steps.insert(steps.begin(), expansions.begin(), expansions.end());
+  return !expansions.empty() && draft_.attempt(steps);
+}
+
+std::optional<AffineSchedule> Nest::schedule(const SchedulerOptions& options) const {
+  return scheduleAffinely(draft_.unsettled(), options, root_);
+}
+
+bool Nest::moveTo(const AffineSchedule& target) const {
+  const Schedule& start = draft_.unsettled();
+  try {
+    return attempt(
+        recoverScript(start, scheduleFromTimes(start.model, target.times, target.quotients)));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void Nest::separate(int64_t kept) const {
+  for (const size_t s : statements()) {
+    Names shared;
+    for (const Node* loop : loopsAround(draft_.schedule(), s))
+      if (!countsTiles(*loop) && loop->rows.contains(s - 1)) shared.push_back(loop->name);
+    const auto splitAt = [&](const std::string& loop) {
+      return Script{{"split", {nameOf(s), loop}}};
+    };
+    const auto outermost =
+        std::ranges::find_if(shared, [&](auto& loop) { return draft_.allows(splitAt(loop)); });
+    if (outermost != shared.end())
+      draft_.attempt(splitAt(outermost[std::min(kept, shared.end() - outermost - 1)]));
+  }
+  for (const Band& band : bandsOf(draft_.schedule()))
+    if (band.isLeaf && std::ranges::count(statements(), band.statements.front()) > 0 &&
+        band.loopsByStride() != band.loops)
+      draft_.attempt({band.step("interchange", band.loopsByStride())});
+}
+
+}  // namespace lw

@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plan/polyhedral/nest.h"
+#include "plan/polyhedral/row_problem.h"
+#include "schedule/step_site.h"
+
+namespace lw {
+namespace {
+
+/// The other side of a diamond, in the counters of a band's first two loops:
+/// `rate * first - second + shift`.
+struct Mirror {
+  int64_t rate = 0;
+  std::map<int64_t, Names> byShift;  ///< Statements.
+};
+
+const Affine& rowAt(const Time& time, size_t depth) {
+  return time.rows[*std::next(time.loops.begin(), depth)];
+}
+
+/// Tiles between a row and its mirror image can start together, all along the second loop.
+std::optional<Mirror> mirrorOf(const Schedule& start, const AffineSchedule& skewed,
+                               const PermutableBand& band) {
+  const Model& model = *start.model;
+  std::map<size_t, RowDemand> demands;
+  for (const size_t s : band.statements) {
+    const Affine &first = rowAt(skewed.times[s], 0), &second = rowAt(skewed.times[s], 1);
+    if (first.terms.size() != 1 || first.terms.begin()->second != 1) return std::nullopt;
+    demands[s] = {.offset = second.constant - second, .zero = model.statements[s].iterators};
+    std::erase(demands[s].zero, first.terms.begin()->first);
+  }
+  const auto rows = RowProblem(model, graphOf(start).among(band.statements)).solve(demands);
+  if (!rows) return std::nullopt;
+  Mirror mirror;
+  for (const auto& [s, row] : *rows) {
+    const Affine sum = row + rowAt(skewed.times[s], 1), &first = rowAt(skewed.times[s], 0);
+    const int64_t rate = sum.coefficient(first.terms.begin()->first);
+    if (rate == 0 || (mirror.rate != 0 && rate != mirror.rate)) return std::nullopt;
+    mirror.rate = rate;
+    mirror.byShift[(sum - first * rate).constant].push_back(model.statements[s].name);
+  }
+  return mirror;
+}
+
+class SkewedTiles {
+ public:
+  /// The nest is in the scheduler's loops, and `statement` is in the band.
+  SkewedTiles(const Nest& nest, const std::string& statement, size_t count)
+      : nest_(nest),
+        draft_(nest.draft()),
+        all_(bandOfStatement(draft_.schedule(), statementNamed(draft_.model(), statement))),
+        loops_(all_.loops.begin(), all_.loops.begin() + count) {}
+
+  bool write(const std::optional<Mirror>& mirror) {
+    const bool inDiamonds = mirror && draft_.chooseWhether(nest_.band(), "diamonds", true);
+    std::vector<int64_t> sizes(loops_.size());
+    for (size_t d = loops_.size(); d-- > 0;)
+      sizes[d] = d == 0 && inDiamonds ? sizes[1] : chooseSize(d, inDiamonds);
+
+    Script steps = inDiamonds ? reflect(*mirror, 1) : Script();
+    for (size_t d = 0; d < loops_.size(); ++d) {
+      steps.push_back(all_.step("tile", {loops_[d], std::to_string(sizes[d])}));
+      tileLoops_.push_back(tiles(loops_[d], sizes[d]));
+    }
+    Names order = tileLoops_;
+    std::ranges::copy(loops_, std::back_inserter(order));
+    steps.push_back(all_.step("interchange", order));
+    if (inDiamonds) std::ranges::copy(reflect(*mirror, -1), std::back_inserter(steps));
+    if (!nest_.attempt(steps)) return false;
+
+    nest_.separate(draft_.choose(nest_.band(), "together", {0, 1}, 0));
+    freeInnermostLoop();
+    fork();
+    return true;
+  }
+
+ private:
+  /// A tile's rows are long, for the vectors, and it fits the second-level cache.
+  int64_t chooseSize(size_t depth, bool inDiamonds) {
+    const std::string knob = "tile_" + loops_[depth];
+    if (draft_.isRandom()) return draft_.choose(nest_.band(), knob, {2, 3, 4, 7, 32}, 0);
+    const size_t count = loops_.size();
+    if (depth + 1 == all_.loops.size() && count == 2)
+      return draft_.choose(nest_.band(), knob, {256, 512, 1024, 2048, 4096, 8192}, 2048);
+    if (depth + 1 == all_.loops.size())
+      return draft_.choose(nest_.band(), knob, {64, 128, 256, 512, 1024, 2048}, 512);
+    const int64_t seed = count == 2 ? 64 : count == 3 && inDiamonds ? 32 : 16;
+    return draft_.choose(nest_.band(), knob, {4, 8, 16, 32, 64, 128, 256}, seed);
+  }
+
+  /// Turns the first loop into the mirror row, or with a sign of -1 back again.
+  Script reflect(const Mirror& mirror, int64_t sign) const {
+    Script steps;
+    if (mirror.rate > 1)
+      steps.push_back(
+          all_.step(sign > 0 ? "grain" : "densify", {loops_[0], std::to_string(mirror.rate)}));
+    steps.push_back(all_.step("skew", {loops_[0], loops_[1], std::to_string(-sign)}));
+    for (const auto& [shift, names] : mirror.byShift)
+      if (shift != 0)
+        steps.push_back({"shift",
+                         {fmt::format("{{{}}}", fmt::join(names, ",")), loops_[0],
+                          std::to_string(sign * shift)}});
+    if (sign < 0) std::ranges::reverse(steps);
+    return steps;
+  }
+
+  /// Where every loop of a tile carries a dependence, as in a Gauss-Seidel sweep, the points of an
+  /// antidiagonal can still overlap.
+  void freeInnermostLoop() {
+    const std::string &inner = loops_.back(), &outer = loops_[loops_.size() - 2];
+    const Step sideBySide = all_.step("parallel", {inner});
+    const Script antidiagonal = {all_.step("skew", {inner, outer}),
+                                 all_.step("interchange", {inner, outer})};
+    if (loops_ == all_.loops && !draft_.allows({sideBySide}) &&
+        draft_.chooseWhether(nest_.band(), "antidiagonal", true))
+      draft_.attempt(antidiagonal);
+  }
+
+  void fork() {
+    if (draft_.threads() == 1) return;
+    const auto inParallel = [&](size_t d) {
+      return all_.step("parallel", {tileLoops_[d], "dynamic"});
+    };
+    if (!draft_.attempt({inParallel(0)}) && !draft_.attempt({inParallel(1)}))
+      nest_.attempt({all_.step("skew", {tileLoops_[0], tileLoops_[1]}), inParallel(1)});
+  }
+
+  const Nest& nest_;
+  Draft& draft_;
+  Band all_;
+  Names loops_, tileLoops_;
+};
+
+}  // namespace
+
+bool sketchSkewedTiles(const Nest& nest, FusionPolicy fusion) {
+  const std::optional<AffineSchedule> skewed = nest.schedule({.fusion = fusion});
+  if (!skewed) return false;
+  const Schedule start = nest.draft().unsettled();
+  const size_t deepest = nest.deepest();
+  const auto band = std::ranges::find_if(skewed->bands, [&](const PermutableBand& b) {
+    return b.depth == 0 && b.loops > 1 && std::ranges::count(b.statements, deepest) > 0;
+  });
+  if (band == skewed->bands.end() || !nest.moveTo(*skewed)) return false;
+  return SkewedTiles(nest, start.model->statements[deepest].name, band->loops)
+      .write(mirrorOf(start, *skewed, *band));
+}
+
+}  // namespace lw
