@@ -21,7 +21,13 @@ using Intervals = std::map<std::string, Interval>;
 
 /// Whether the loop sums over a window that slides with the target, as in `y[i] += x[i + k]`.
 bool isWindow(const Statement& statement, const std::string& iterator) {
-  if (usesIndex(statement.target, iterator)) return false;
+  const auto isOwnEnd = [&](const Affine& bound) {
+    const auto isUsed = [&](const std::string& name) { return bound.uses(name); };
+    return bound.coefficient(iterator) < 0 &&
+           std::ranges::count_if(statement.iterators, isUsed) == 1;
+  };
+  if (usesIndex(statement.target, iterator) || std::ranges::none_of(statement.domain, isOwnEnd))
+    return false;
   const auto slides = [&](const Expr& subscript) {
     return affinePartOf(subscript).uses(iterator) &&
            std::ranges::any_of(statement.iterators, [&](const std::string& other) {

@@ -189,7 +189,9 @@ class BlockedSketch {
 
   /// A strip of the shared panel stays in L1 while the block streams past it.
   int64_t chooseDepth(const Side& shared) {
-    if (const std::optional<int64_t> span = draft_.spanOf(band_, roles_.terms)) return *span;
+    if (const std::optional<int64_t> span = draft_.spanOf(band_, roles_.terms);
+        span > 1 && span <= kPanel / 8)
+      return *span;
     if (draft_.isRandom()) return draft_.choose(band_, "depth", {2, 5, 16, 64}, 0);
     const int64_t strip = shared.tile * bytes_ * std::ssize(shared.operands);
     const int64_t limit = std::clamp<int64_t>(draft_.target().l1Bytes * 3 / 4 / strip, 128, 384);

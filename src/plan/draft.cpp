@@ -12,15 +12,18 @@
 namespace lw {
 namespace {
 
-/// The least distance between two bounds of the iterator that move together with another one.
-std::optional<int64_t> spanIn(const Statement& statement, const std::string& iterator) {
+/// The least distance between two bounds of a loop that move together with the loops around it.
+std::optional<int64_t> spanIn(const Schedule& schedule, size_t s, const std::string& loop) {
+  const Statement& statement = schedule.model->statements[s];
+  const Path path = loopsAround(schedule, s);
+  const auto own = std::ranges::find(path, loop, &Node::name);
   std::optional<int64_t> least;
   for (const Affine& lower : statement.domain) {
-    const auto countsItsTiles = [&](const std::string& other) {
-      return lower.coefficient(other) < -1;
+    const auto isUsed = [&](const Node* other) {
+      return other->tile == 1 && lower.uses(other->iteratorOf(s));
     };
-    if (lower.coefficient(iterator) != 1 ||
-        std::ranges::none_of(statement.iterators, countsItsTiles))
+    if ((*own)->tile > 1 || lower.coefficient((*own)->iteratorOf(s)) != 1 ||
+        std::none_of(path.begin(), own, isUsed) || std::any_of(own + 1, path.end(), isUsed))
       continue;
     for (const Affine& upper : statement.domain)
       if (const Affine gap = lower + upper; gap.isConstant())
@@ -89,8 +92,7 @@ Extent Draft::measure(const Band& band, const std::string& loop) const {
   const Node& node = **std::ranges::find(path, loop, &Node::name);
   Extent extent =
       estimateExtent(model().statements[s], node.iteratorOf(s), space_->conditions.sizes);
-  if (const auto span = spanIn(model().statements[s], node.iteratorOf(s));
-      span && !tileOf(band, loop))
+  if (const auto span = spanIn(schedule(), s, loop))
     extent = {std::min(extent.values, *span), true};
   extent.values = (extent.values + node.tile - 1) / node.tile;
   return extent;
@@ -115,16 +117,13 @@ std::optional<int64_t> Draft::tileOf(const Band& band, const std::string& loop) 
 }
 
 std::optional<int64_t> Draft::spanOf(const Band& band, const std::string& loop) const {
-  const size_t s = band.statements.front();
-  const Path path = loopsAround(schedule(), s);
-  if (const std::optional<int64_t> tile = tileOf(band, loop)) return tile;
-  return spanIn(model().statements[s],
-                (*std::ranges::find(path, loop, &Node::name))->iteratorOf(s));
+  const std::optional<int64_t> tile = tileOf(band, loop);
+  return tile ? tile : spanIn(schedule(), band.statements.front(), loop);
 }
 
 bool Draft::isTiled(const Band& band, const std::string& loop) const {
   const Path path = loopsAround(schedule(), band.statements.front());
-  return countsTiles(**std::ranges::find(path, loop, &Node::name)) || spanOf(band, loop);
+  return countsTiles(**std::ranges::find(path, loop, &Node::name)) || tileOf(band, loop);
 }
 
 std::string tiles(const std::string& loop, int64_t size) {

@@ -47,7 +47,7 @@ class Draft {
   bool mayFork(const Band& band) const;
   /// The length of a loop of the band, if it is inside a tile already.
   std::optional<int64_t> tileOf(const Band& band, const std::string& loop) const;
-  /// Likewise, but the tile may be one whose counter became an iterator.
+  /// Likewise if its bounds keep a constant distance, as they do once a tile is skewed or peeled.
   std::optional<int64_t> spanOf(const Band& band, const std::string& loop) const;
 
   /// Whether the loop counts tiles, or lies inside one.

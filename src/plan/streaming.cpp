@@ -110,10 +110,7 @@ class StreamingSketch {
           !draft_.tileOf(band_, loop))
         held.push_back(loop);
     const bool streams =
-        countOf([&](auto& a) {
-          return !isIndirect(a.expr) &&
-                 std::ranges::all_of(band_.loops, [&](auto& loop) { return a.movesAlong(loop); });
-        }) > 0;
+        countOf([&](auto& a) { return band_.isStreamed(a) && !isIndirect(a.expr); }) > 0;
     if (!held.empty() && !draft_.chooseWhether(band_, "hold", !streams)) held.clear();
     return held;
   }

@@ -43,7 +43,7 @@ bool peel(const Nest& nest, const OffDiagonal& off, const std::string& tileLoop,
     if (!nest.attempt({{"peel", {piece, tiles(loop, size), side, tileLoop}}})) return false;
     piece = nest.nameOf(statementNamed(draft.model(), piece) + (side == ">" ? 1 : -1));
   }
-  return moveToEnd(nest, piece, true) || moveToEnd(nest, piece, false);
+  return !off.sides.empty() && (moveToEnd(nest, piece, true) || moveToEnd(nest, piece, false));
 }
 
 }  // namespace

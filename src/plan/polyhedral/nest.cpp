@@ -48,6 +48,22 @@ std::optional<AffineSchedule> Nest::schedule(const SchedulerOptions& options) co
   return scheduleAffinely(draft_.unsettled(), options, root_);
 }
 
+std::optional<AffineSchedule> Nest::scheduleByStride() const {
+  constexpr double kLongStride = 10;
+  const Band all = bandOfStatement(draft_.schedule(), deepest());
+  const std::string shortest = all.loopsByStride().back();
+  if (all.strideCost(all.loops.back()) < kLongStride * all.strideCost(shortest) ||
+      all.strideCost(shortest) == 0)
+    return std::nullopt;
+  const Path loops = loopsAround(draft_.schedule(), deepest());
+  const std::string& iterator =
+      (*std::ranges::find(loops, shortest, &Node::name))->iteratorOf(deepest());
+  std::optional<AffineSchedule> result = schedule({.fusion = FusionPolicy::Minimal,
+                                                   .seeksBands = false,
+                                                   .innermost = {{deepest(), {iterator}}}});
+  return result && result->relaxed.empty() ? result : std::nullopt;
+}
+
 bool Nest::moveTo(const AffineSchedule& target) const {
   const Schedule& start = draft_.unsettled();
   try {

@@ -27,6 +27,9 @@ class Nest {
 
   /// What the scheduler makes of it, as long as it has not been split.
   std::optional<AffineSchedule> schedule(const SchedulerOptions& options) const;
+  /// Likewise, if the deepest statement has long strides, and the loop with its shortest can be
+  /// innermost instead.
+  std::optional<AffineSchedule> scheduleByStride() const;
   /// Takes the steps that recovery finds.
   bool moveTo(const AffineSchedule& target) const;
 

@@ -11,36 +11,22 @@ namespace {
 enum class Plan { NormalForm, Apart, Diagonal, Tiles, Pivots, ByStride, Guided, FusedTiles };
 constexpr int64_t kPlans = 8;
 
-bool takeSchedule(const Nest& nest, const SchedulerOptions& options) {
-  const std::optional<AffineSchedule> target = nest.schedule(options);
+bool take(const Nest& nest, const std::optional<AffineSchedule>& target) {
   if (!target || !nest.moveTo(*target)) return false;
   nest.separate();
   return true;
-}
-
-/// Puts innermost the loop of each statement that has the shortest strides.
-SchedulerOptions byStride(const Nest& nest) {
-  SchedulerOptions options{.fusion = FusionPolicy::Minimal, .seeksBands = false};
-  const Schedule& schedule = nest.draft().schedule();
-  for (const size_t s : nest.statements()) {
-    const Path loops = loopsAround(schedule, s);
-    const std::string shortest = bandOfStatement(schedule, s).loopsByStride().back();
-    if (loops.size() == loopsAround(schedule, nest.deepest()).size())
-      options.innermost[s] = {(*std::ranges::find(loops, shortest, &Node::name))->iteratorOf(s)};
-  }
-  return options;
 }
 
 bool write(const Nest& nest, Plan plan) {
   switch (plan) {
     case Plan::NormalForm: return true;
     case Plan::Apart:
-      return takeSchedule(nest, {.fusion = FusionPolicy::Minimal, .seeksBands = false});
+      return take(nest, nest.schedule({.fusion = FusionPolicy::Minimal, .seeksBands = false}));
     case Plan::Diagonal: return sketchDiagonal(nest);
     case Plan::Tiles: return sketchSkewedTiles(nest, FusionPolicy::Smart);
     case Plan::Pivots: return sketchPivots(nest);
-    case Plan::ByStride: return takeSchedule(nest, byStride(nest));
-    case Plan::Guided: return takeSchedule(nest, {});
+    case Plan::ByStride: return take(nest, nest.scheduleByStride());
+    case Plan::Guided: return take(nest, nest.schedule({}));
     case Plan::FusedTiles: return sketchSkewedTiles(nest, FusionPolicy::Maximal);
   }
   return false;
@@ -88,12 +74,8 @@ std::vector<Plan> promisingPlans(const Nest& nest) {
   } else if (!productsIn(nest).empty()) {
     return {};
   }
-  const Band all = bandOfStatement(schedule, nest.deepest());
-  constexpr double kLongStride = 10;
-  if (all.strideCost(all.loops.back()) > kLongStride * all.strideCost(all.loopsByStride().back()) &&
-      all.loopsByStride().back() != all.loops[0])
-    plans.push_back(Plan::ByStride);
   if (revisitsItsData(nest)) plans.insert(plans.end(), {Plan::Tiles, Plan::Pivots});
+  plans.push_back(Plan::ByStride);
   return plans;
 }
 

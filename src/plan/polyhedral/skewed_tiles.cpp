@@ -53,7 +53,8 @@ class SkewedTiles {
         all_(bandOfStatement(draft_.schedule(), statementNamed(draft_.model(), statement))),
         loops_(all_.loops.begin(), all_.loops.begin() + count) {}
 
-  bool write(const std::optional<Mirror>& mirror) {
+  /// `inside` is another schedule of the nest, for the points of each tile to follow.
+  bool write(const std::optional<Mirror>& mirror, const std::optional<AffineSchedule>& inside) {
     const bool inDiamonds = mirror && draft_.chooseWhether(nest_.band(), "diamonds", true);
     std::vector<int64_t> sizes(loops_.size());
     for (size_t d = loops_.size(); d-- > 0;)
@@ -70,8 +71,10 @@ class SkewedTiles {
     if (inDiamonds) std::ranges::copy(reflect(*mirror, -1), std::back_inserter(steps));
     if (!nest_.attempt(steps)) return false;
 
-    nest_.separate(draft_.choose(nest_.band(), "together", {0, 1}, 0));
-    freeInnermostLoop();
+    const bool isReordered =
+        inside && draft_.chooseWhether(nest_.band(), "by_stride", true) && follow(*inside);
+    if (isReordered || !runAntidiagonals())
+      nest_.separate(draft_.choose(nest_.band(), "together", {0, 1}, 0));
     fork();
     return true;
   }
@@ -108,14 +111,31 @@ class SkewedTiles {
 
   /// Where every loop of a tile carries a dependence, as in a Gauss-Seidel sweep, the points of an
   /// antidiagonal can still overlap.
-  void freeInnermostLoop() {
+  bool runAntidiagonals() {
     const std::string &inner = loops_.back(), &outer = loops_[loops_.size() - 2];
-    const Step sideBySide = all_.step("parallel", {inner});
-    const Script antidiagonal = {all_.step("skew", {inner, outer}),
-                                 all_.step("interchange", {inner, outer})};
-    if (loops_ == all_.loops && !draft_.allows({sideBySide}) &&
-        draft_.chooseWhether(nest_.band(), "antidiagonal", true))
-      draft_.attempt(antidiagonal);
+    const bool isFree = draft_.allows({all_.step("parallel", {inner})});
+    return loops_ == all_.loops && nest_.statements().size() == 1 && !isFree &&
+           draft_.chooseWhether(nest_.band(), "antidiagonal", true) &&
+           draft_.attempt(
+               {all_.step("skew", {inner, outer}), all_.step("interchange", {inner, outer})});
+  }
+
+  /// Any legal order is still legal within a tile.
+  bool follow(const AffineSchedule& inside) {
+    const Schedule& tiled = draft_.unsettled();
+    AffineSchedule target;
+    target.times = timesOf(tiled, target.quotients);
+    const size_t own =
+        statementNamed(*tiled.model, all_.model->statements[all_.statements[0]].name);
+    for (const size_t s : statementsIn(*loopsAround(tiled, own)[0])) {
+      Time& time = target.times[s];
+      const size_t kept = 2 * tileLoops_.size();
+      time.rows.resize(kept);
+      std::erase_if(time.loops, [&](size_t row) { return row >= kept; });
+      std::ranges::copy(inside.times[s].rows, std::back_inserter(time.rows));
+      for (const size_t row : inside.times[s].loops) time.loops.insert(kept + row);
+    }
+    return nest_.moveTo(target);
   }
 
   void fork() {
@@ -143,9 +163,10 @@ bool sketchSkewedTiles(const Nest& nest, FusionPolicy fusion) {
   const auto band = std::ranges::find_if(skewed->bands, [&](const PermutableBand& b) {
     return b.depth == 0 && b.loops > 1 && std::ranges::count(b.statements, deepest) > 0;
   });
+  const std::optional<AffineSchedule> inside = nest.scheduleByStride();
   if (band == skewed->bands.end() || !nest.moveTo(*skewed)) return false;
   return SkewedTiles(nest, start.model->statements[deepest].name, band->loops)
-      .write(mirrorOf(start, *skewed, *band));
+      .write(mirrorOf(start, *skewed, *band), inside);
 }
 
 }  // namespace lw
