@@ -64,6 +64,16 @@ class StreamingSketch {
     return vectorCycles(band_, loop, draft_.target(), mayMakeSquares());
   }
 
+  /// Whether each iteration of the innermost loop waits for what the one before has stored.
+  bool isRecurrence() const {
+    const std::string& loop = band_.loops.back();
+    return countOf([&](const Band::Use& a) {
+             const Expr previous = substitute(a.expr, {{loop, Affine::of(loop) - 1}});
+             return a.isTarget && previous != a.expr &&
+                    countOf([&](auto& b) { return b.expr == previous; }) > 0;
+           }) > 0;
+  }
+
   /// Mostly contiguous accesses are worth vectors even where memory sets the pace.
   bool pays(const std::string& loop) const {
     const bool isRegular = countOf([&](auto& a) { return jumpsAlong(a.expr, loop); }) == 0 &&
@@ -73,7 +83,8 @@ class StreamingSketch {
                             !draft_.model().statements[band_.statements[0]].limits.empty() &&
                             scalarCycles(band_) < kLongBody;
     return draft_.isRandom() || isRegular ||
-           (!mayBeShort && cyclesAlong(loop) < kWorthwhile * scalarCycles(band_));
+           (!mayBeShort &&
+            cyclesAlong(loop) < kWorthwhile * scalarCycles(band_) * (isRecurrence() ? 2 : 1));
   }
 
   /// Best first: no strided access, or else the fewest cycles; then contiguous stores; then the
@@ -107,7 +118,7 @@ class StreamingSketch {
     const int targets = countOf([](auto& a) { return a.isTarget; });
     for (const std::string& loop : band_.loops)
       if (std::ssize(targetsStillAlong(loop)) == targets && targets > 0 &&
-          !draft_.tileOf(band_, loop))
+          !draft_.tileOf(band_, loop) && draft_.spanOf(band_, loop) != 1)
         held.push_back(loop);
     const bool streams =
         countOf([&](auto& a) { return band_.isStreamed(a) && !isIndirect(a.expr); }) > 0;
@@ -128,7 +139,8 @@ class StreamingSketch {
       return std::clamp(lanesOf(band_, draft_.target()), kMostJammed, 2 * kMostJammed);
     if (countOf([&](auto& a) { return isShared(a) && jumpsAlong(a.expr, inner); }) > 0) return 8;
     if (countOf(isShared) > 0) return 4;
-    return countOf(hasNeighbour) > 0 ? 2 : 1;
+    // The rows of a skewed tile start and end anywhere, and its neighbours are in the cache.
+    return countOf(hasNeighbour) > 0 && !draft_.spanOf(band_, outer) ? 2 : 1;
   }
 
   struct Jam {
@@ -155,7 +167,9 @@ class StreamingSketch {
     const int64_t lanes = draft_.isRandom() ? draft_.choose(band_, "lanes", {2, 4, 8, 16}, 0)
                                             : lanesOf(band_, draft_.target());
     const int64_t wanted = sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), 1) : 1;
-    const int64_t fitting = std::max<int64_t>(draft_.extentOf(band_, inner) / lanes / 4, 1);
+    const int64_t leastTiles = draft_.spanOf(band_, inner) ? 1 : 4;
+    const int64_t fitting =
+        std::max<int64_t>(draft_.extentOf(band_, inner) / lanes / leastTiles, 1);
     return lanes * draft_.choose(band_, "vectors", {1, 2, 4}, std::min(wanted, fitting));
   }
 

@@ -10,11 +10,13 @@
 #include <cstring>
 
 #include "codegen/as_written.h"
+#include "codegen/entangled_nests.h"
 #include "codegen/random_nests.h"
 #include "frontend/clang/parse.h"
 #include "ir/interpreter.h"
 #include "measure/library.h"
 #include "plan/space.h"
+#include "schedule/apply.h"
 #include "support/files.h"
 
 namespace lw {
@@ -93,13 +95,20 @@ void expectSameAsInterpreter(const Region& region, const std::string& code, int 
   }
 }
 
+/// The first of them, and how many.
+std::pair<int, int> seedsToTry(int usualCount) {
+  int first = 0, count = usualCount;
+  if (const char* seeds = std::getenv("LOOPWRIGHT_TEST_SEEDS")) {
+    EXPECT_EQ(std::sscanf(seeds, "%d:%d", &first, &count), 2);
+  }
+  return {first, count};
+}
+
 /// Unsigned sums are exact in any order, so they test regrouping; floats test that there is none.
 template <class T>
 void tryNests(const std::string& type, FpMode fp, int firstSeed, bool isAffine = false) {
-  int first = 0, count = isAffine ? 20 : 40, transformed = 0;
-  if (const char* seeds = std::getenv("LOOPWRIGHT_TEST_SEEDS")) {
-    ASSERT_EQ(std::sscanf(seeds, "%d:%d", &first, &count), 2);
-  }
+  const auto [first, count] = seedsToTry(isAffine ? 20 : 40);
+  int transformed = 0;
   for (int seed = firstSeed + first; seed < firstSeed + first + count; ++seed) {
     Inventor inventor(seed);
     const std::string source = inventor.function(type);
@@ -126,6 +135,29 @@ void tryNests(const std::string& type, FpMode fp, int firstSeed, bool isAffine =
   EXPECT_GT(transformed, count / 2);
 }
 
+template <class T>
+void tryEntangledNests(const std::string& type, FpMode fp, int firstSeed) {
+  const auto [first, count] = seedsToTry(16);
+  int transformed = 0;
+  for (int seed = firstSeed + first; seed < firstSeed + first + count; ++seed) {
+    Inventor inventor(seed);
+    const std::string source = Inventor::function(type, EntangledInventor(inventor).body(seed));
+    const Region region = parseRegions(source).at(0);
+    const Target target = Target::named(inventor.oneOf<std::string>({"sse2", "avx2", "avx512"}));
+    const Space space{normalise(region, fp), {target, 4}};
+    const Point point = inventor.below(5) == 0 ? space.resolve({}) : space.random(seed);
+    SCOPED_TRACE(fmt::format("seed {}\n{}{}", seed, source, toString(point.script)));
+    const Schedule replayed = applyScript(space.form.schedule, point.script);
+    expectSameAsInterpreter<T>(region, printKernel(replayed, target, kKernelName, false), seed);
+    transformed += !point.script.empty();
+  }
+  EXPECT_GT(transformed, count / 2);
+}
+
+TEST(EntangledNests, Unsigned) { tryEntangledNests<unsigned>("unsigned", FpMode::Reorder, 0); }
+TEST(EntangledNests, StrictDouble) {
+  tryEntangledNests<double>("double", FpMode::Strict, 1'000'000);
+}
 TEST(RandomNests, Unsigned) { tryNests<unsigned>("unsigned", FpMode::Reorder, 0); }
 TEST(RandomNests, StrictDouble) { tryNests<double>("double", FpMode::Strict, 1'000'000); }
 TEST(RandomNests, StrictFloat) { tryNests<float>("float", FpMode::Strict, 2'000'000); }

@@ -32,7 +32,10 @@ class Inventor {
   /// it.
   std::string function(const std::string& type) {
     type_ = type;
-    const std::string body = below(3) == 0 ? product() : loop() + (below(2) ? loop() : "");
+    return function(type, below(3) == 0 ? product() : loop() + (below(2) ? loop() : ""));
+  }
+
+  static std::string function(const std::string& type, const std::string& body) {
     return fmt::format(
         "{0} f(int n, int m, int ld, {0} a, {0} s, {0} A[][{1}], {0} B[][{1}], {0} *F, {0} **R,\n"
         "      {0} *x, {0} *y) {{\n#pragma loopwright\n{{\n{2}}}\nreturn s; }}\n",

@@ -71,7 +71,7 @@ bool sketchDiagonal(const Nest& nest) {
   // The diagonal blocks run at the speed of streams, and a short product at that of the cache.
   const int64_t size =
       draft.isRandom() ? draft.choose(nest.band(), "diagonal", {2, 3, 5, 8}, 0)
-                       : draft.choose(nest.band(), "diagonal", {16, 24, 32, 48, 64, 96, 128}, 48);
+                       : draft.choose(nest.band(), "diagonal", {16, 24, 32, 48, 64, 96, 128}, 64);
   std::vector<OffDiagonal> pieces;
   for (const size_t s : productsIn(nest)) pieces.push_back(offDiagonalOf(draft.schedule(), s));
   for (const OffDiagonal& off : pieces) {

@@ -87,10 +87,13 @@ void Nest::separate(int64_t kept) const {
     if (outermost != shared.end())
       draft_.attempt(splitAt(outermost[std::min(kept, shared.end() - outermost - 1)]));
   }
-  for (const Band& band : bandsOf(draft_.schedule()))
-    if (band.isLeaf && std::ranges::count(statements(), band.statements.front()) > 0 &&
-        band.loopsByStride() != band.loops)
-      draft_.attempt({band.step("interchange", band.loopsByStride())});
+  for (const Band& band : bandsOf(draft_.schedule())) {
+    if (!band.isLeaf || std::ranges::count(statements(), band.statements.front()) == 0) continue;
+    Names order = band.loopsByStride();
+    std::ranges::stable_partition(order,
+                                  [&](auto& loop) { return draft_.spanOf(band, loop) == 1; });
+    if (order != band.loops) draft_.attempt({band.step("interchange", order)});
+  }
 }
 
 }  // namespace lw

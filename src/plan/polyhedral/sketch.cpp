@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "plan/polyhedral/nest.h"
+#include "plan/polyhedral/slp_guide.h"
 #include "plan/sketches.h"
 
 namespace lw {
@@ -26,7 +27,8 @@ bool write(const Nest& nest, Plan plan) {
     case Plan::Tiles: return sketchSkewedTiles(nest, FusionPolicy::Smart);
     case Plan::Pivots: return sketchPivots(nest);
     case Plan::ByStride: return take(nest, nest.scheduleByStride());
-    case Plan::Guided: return take(nest, nest.schedule({}));
+    case Plan::Guided:
+      return take(nest, nest.schedule(guideBySlp(nest.draft().unsettled(), nest.draft().target())));
     case Plan::FusedTiles: return sketchSkewedTiles(nest, FusionPolicy::Maximal);
   }
   return false;

@@ -74,7 +74,7 @@ class SkewedTiles {
     const bool isReordered =
         inside && draft_.chooseWhether(nest_.band(), "by_stride", true) && follow(*inside);
     if (isReordered || !runAntidiagonals())
-      nest_.separate(draft_.choose(nest_.band(), "together", {0, 1}, 0));
+      nest_.separate(draft_.choose(nest_.band(), "together", {0, 1}, loops_.size() > 2 ? 1 : 0));
     fork();
     return true;
   }

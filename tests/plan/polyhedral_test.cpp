@@ -1,0 +1,100 @@
+#include <gmock/gmock.h>
+
+#include "common/nests.h"
+#include "plan/space.h"
+
+namespace lw {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+Point planFor(const std::string& loops, const Decisions& decisions = {}) {
+  return Space{normalise(regionOf(loops), FpMode::Reorder), {Target::named("avx2"), 4}}.resolve(
+      decisions);
+}
+
+std::string scriptFor(const std::string& loops, const Decisions& decisions = {}) {
+  return toString(planFor(loops, decisions).script);
+}
+
+const std::string kInside = "for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 1; j++) ";
+const std::string kJacobi = "for (int r = 0; r < m; r++) {" + kInside +
+                            "B[i][j] = A[i - 1][j] + A[i + 1][j] + A[i][j - 1] + A[i][j + 1];" +
+                            kInside +
+                            "A[i][j] = B[i - 1][j] + B[i + 1][j] + B[i][j - 1] + B[i][j + 1]; }";
+
+TEST(TimeTiles, AStencilGetsDiamondsThatRunInWavefronts) {
+  EXPECT_THAT(scriptFor(kJacobi),
+              AllOf(HasSubstr("grain S0 r 4\nskew S0 r i -1\n"), HasSubstr("skew S0 r/32 i/32\n"),
+                    HasSubstr("parallel S0 i/32"), HasSubstr("vectorize S0 j"),
+                    HasSubstr("vectorize S1 j")));
+  EXPECT_THAT(scriptFor(kJacobi, {{"S0.diamonds", 0}}),
+              AllOf(Not(HasSubstr("grain")), HasSubstr("skew S0 r/16 i/16\n")));
+}
+
+TEST(TimeTiles, AGridThatFitsTheCacheGetsNone) {
+  const Space space{normalise(regionOf(kJacobi), FpMode::Reorder),
+                    {Target::named("avx2"), 4, {{"n", 40}}}};
+  EXPECT_THAT(toString(space.resolve({}).script),
+              AllOf(Not(HasSubstr("skew")), HasSubstr("vectorize")));
+}
+
+TEST(TimeTiles, ASweepInPlaceRunsAlongAntidiagonals) {
+  EXPECT_THAT(scriptFor("for (int r = 0; r < m; r++)" + kInside +
+                        "A[i][j] = A[i - 1][j] * A[i + 1][j] * A[i][j - 1] * A[i][j + 1];"),
+              AllOf(HasSubstr("skew S0 j i\ninterchange S0 j i\n"), HasSubstr("parallel")));
+}
+
+TEST(Diagonals, WhatLiesOffThemIsPacked) {
+  for (const char* update :
+       {"for (int k = 0; k < j; k++) A[i][j] -= A[i][k] * A[j][k]; A[i][j] /= A[j][j];",
+        "double w = A[i][j]; for (int k = 0; k < j; k++) w -= A[i][k] * A[j][k]; A[i][j] = w / "
+        "A[j][j];"})
+    EXPECT_THAT(scriptFor(std::string("for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) {") +
+                          update + "}"),
+                AllOf(ContainsRegex("peel S0 [a-z]/64 > [a-z]/64"), HasSubstr("pack S0a"),
+                      Not(HasSubstr("expand"))));
+}
+
+TEST(Diagonals, ProductsThatComeApartNeedNoPeeling) {
+  EXPECT_THAT(scriptFor(R"(for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {
+                for (int k = 0; k < i; k++) C[k][j] += B[i][j] * A[i][k];
+                C[i][j] *= alpha; })"),
+              AllOf(HasSubstr("pack S0"), Not(HasSubstr("peel"))));
+}
+
+TEST(Pivots, TheRowAndTheColumnThatChangeArePeeled) {
+  EXPECT_THAT(scriptFor(R"(for (int k = 0; k < n; k++) for (int i = 0; i < n; i++)
+                for (int j = 0; j < n; j++) A[i][j] += A[i][k] * A[k][j];)"),
+              AllOf(HasSubstr("peel S0 i < k"), HasSubstr("peel S0a j > k"),
+                    HasSubstr("vectorize S0h j"), HasSubstr("parallel S0h")));
+}
+
+TEST(Recurrences, AlongRowsHaveARowInEachLane) {
+  EXPECT_THAT(toString(planFor(kInside + "A[i][j] = B[i][j] / (2 + A[i][j - 1]);").schedule),
+              HasSubstr("for i/4, parallel\n  for j/8\n    for j, unrolled\n      for i, vector"));
+}
+
+TEST(Recurrences, DownColumnsGiveEachThreadSomeColumns) {
+  EXPECT_THAT(toString(planFor(kInside + "A[i][j] = B[i][j] / (2 + A[i - 1][j]);").schedule),
+              testing::StartsWith("for j/256, parallel\n  for i"));
+}
+
+TEST(Sketches, ASumUnderAVectorLoopIsHeldAcrossItsTerms) {
+  EXPECT_THAT(scriptFor(R"(for (int r = 0; r < m; r++) {
+                for (int k = 0; k < n; k++) for (int j = 0; j < n; j++) y[j] += x[k] * A[k][j];
+                for (int j = 0; j < n; j++) x[j] = y[j]; })"),
+              AllOf(HasSubstr("vectorize S0 j"), HasSubstr("accumulate S0 y at k")));
+}
+
+TEST(Sketches, ATriangularSumIsNoSlidingWindow) {
+  EXPECT_THAT(
+      scriptFor("for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) x[i] += t[i - j] * x[j];"),
+      HasSubstr("vectorize"));
+}
+
+}  // namespace
+}  // namespace lw
