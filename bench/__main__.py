@@ -21,6 +21,7 @@ from bench.polybench.kernels import DATASETS, select_kernels
 from bench.polybench.suite import measure_polybench
 from bench.process import BenchError
 from bench.programs import measure_programs
+from bench.recovery import measure_recovery
 from bench.settings import ROOT, Settings
 from bench.spellings import measure_spellings
 from bench.table import Table
@@ -31,6 +32,7 @@ SUITES: dict[str, Callable[[Settings], Table]] = {
     "apps": measure_apps,
     "spellings": measure_spellings,
     "build-cost": measure_build_cost,
+    "recovery": measure_recovery,
 }
 POLLY = (
     "clang-19 -fopenmp=libgomp"
@@ -107,6 +109,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--polly", type=shlex.split, default=POLLY, metavar="COMPILER", help="empty for none")
     add("--chart", type=Path, metavar="FILE", help="default: as --json, but ending in .svg")
 
+    add = parser.add_argument_group("the recovery suite").add_argument
+    add("--pairs", type=Path, metavar="FOLDER", help="holds K.source.scop and K.target.scop")
+    add("--chlore", type=shlex.split, default="", metavar="COMMAND")
+
     add = parser.add_argument_group("your own programs").add_argument
     add("--program", type=named_words, action="append", default=[], metavar="NAME=FILES_AND_FLAGS")
     add("--arguments", type=shlex.split, default="", help="to run them with")
@@ -157,6 +163,8 @@ def main() -> int:
             size=[str(args.size)] if args.size else [],
             timeout=args.timeout,
             work=Path(work),
+            pairs=args.pairs,
+            chlore=args.chlore,
         )
         try:
             return measure(args, settings)

@@ -35,6 +35,9 @@ class Settings:
     """The kernels' size argument, if any."""
     timeout: float
     work: Path
+    pairs: Path | None
+    """A folder of OpenScop files for the recovery suite."""
+    chlore: list[str]
 
     @property
     def environment(self) -> dict[str, str]:

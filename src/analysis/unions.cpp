@@ -32,7 +32,7 @@ isl_set* toSet(const SetUnion& parts, const Names& parameters, const Names& dime
   return whole;
 }
 
-/// The statement's tuple is called by its number.
+/// The statement's tuple is called S and its number.
 isl_map* timeMapOf(const TimedInstances& statement, size_t number, const Names& parameters,
                    size_t width) {
   Names dimensions = statement.iterators;
@@ -45,7 +45,7 @@ isl_map* timeMapOf(const TimedInstances& statement, size_t number, const Names& 
   }
   isl_map* map = isl_map_move_dims(isl_map_from_range(toSet(graph, parameters, dimensions)),
                                    isl_dim_in, 0, isl_dim_out, 0, statement.iterators.size());
-  return isl_map_set_tuple_name(map, isl_dim_in, std::to_string(number).c_str());
+  return isl_map_set_tuple_name(map, isl_dim_in, ("S" + std::to_string(number)).c_str());
 }
 
 isl_printer* newPrinter(isl_ctx* ctx) {
@@ -77,7 +77,8 @@ struct LoopPrinter {
 
   static size_t numberOf(isl_ast_node* call) {
     return std::stoul(
-        textOf(isl_ast_expr_op_get_arg(isl::AstExpr(isl_ast_node_user_get_expr(call)).get(), 0)));
+        textOf(isl_ast_expr_op_get_arg(isl::AstExpr(isl_ast_node_user_get_expr(call)).get(), 0))
+            .substr(1));
   }
 
   static isl_printer* statement(isl_printer* printer, isl_ast_print_options* options,

@@ -10,11 +10,17 @@ namespace {
 constexpr const char* kHeader = R"(import halide as hl
 
 
+def split(stage, loop, size):
+    outer, inner = (type(loop)(f"{loop.name().replace('.', '_')}_{end}") for end in (size, "in"))
+    stage.split(loop, outer, inner, size, hl.TailStrategy.GuardWithIf)
+    return outer, inner
+
+
 def schedule(statements):
     """Schedule a pipeline in which each statement is a stage that is computed at the root.
 
     `statements` maps a statement's name to its Func or update, and its Vars and RVars in the
-    source's order.
+    source's order. Stages that are to share a loop have the same Var for it.
     """
 )";
 
@@ -35,7 +41,7 @@ class HalideWriter {
     for (const Node& root : stages_.schedule().roots) {
       const std::vector<size_t> statements = statementsIn(root);
       const bool joins = canJoin(root);
-      for (const size_t s : statements) writeStage(s, joins);
+      for (const size_t s : statements) writeStage(s);
       for (size_t i = 1; joins && i < statements.size(); ++i)
         writeJoin(statements[i - 1], statements[i]);
     }
@@ -71,26 +77,18 @@ class HalideWriter {
     return false;
   }
 
-  void writeStage(size_t s, bool joins) {
+  void writeStage(size_t s) {
     const std::string& stage = stages_.statement(s).name;
     line("{0}, {1} = statements[\"{0}\"]", stage, unpacking(stages_.namesOfIterators(s)));
     for (size_t i = 0; i < stages_.statement(s).iterators.size(); ++i) {
       const std::string inner = stages_.nameOf(s, i);
       for (const int64_t tile : stages_.tilesOf(s, i)) {
         const std::string outer = stages_.nameOf(s, i, tile);
-        line("{0}, inner = type({1})(\"{0}\"), type({1})(\"{0}_in\")", outer, inner);
-        line("{}.split({}, {}, inner, {}, hl.TailStrategy.GuardWithIf)", stage, inner, outer, tile);
-        line("{} = inner", inner);
+        line("{0}, {1} = split({2}, {1}, {3})", outer, inner, stage, tile);
       }
     }
     const Names names = stages_.namesOfLoops(s);
     const std::vector<StageLoop>& loops = stages_.loopsOf(s);
-    // Loops that are computed together must have one name.
-    for (size_t d = 0; joins && d < loops.size() && loops[d].node->rows.size() > 1; ++d) {
-      line("shared = type({})(\"shared{}\")", names[d], d + 1);
-      line("{}.rename({}, shared)", stage, names[d]);
-      line("{} = shared", names[d]);
-    }
     // Halide's own order is that of the arguments from last to first, so this is always given.
     if (names.size() > 1)
       line("{}.reorder({})", stage, fmt::join(names.rbegin(), names.rend(), ", "));

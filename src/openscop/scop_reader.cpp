@@ -11,19 +11,21 @@
 namespace lw {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\r\f\v\n";
+bool isBlank(char c) { return static_cast<unsigned char>(c) <= ' '; }
 
 std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+  while (!text.empty() && isBlank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && isBlank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
-/// Removes the first word from `text`, and returns it.
+/// Removes the first word from a trimmed text, and returns it.
 std::string_view takeWord(std::string_view& text) {
-  text = trimmed(text);
-  const std::string_view word = text.substr(
-      0, std::ranges::find_if(text, [](char c) { return c <= ' ' && c >= 0; }) - text.begin());
-  text.remove_prefix(std::min(word.size() + 1, text.size()));
+  const char *next = text.data(), *end = next + text.size();
+  while (next != end && !isBlank(*next)) ++next;
+  const std::string_view word(text.data(), next);
+  while (next != end && isBlank(*next)) ++next;
+  text = {next, end};
   return word;
 }
 

@@ -21,7 +21,7 @@ class Recovery {
         options_(options),
         goal_(alphaBetaOf(target, quotients_)) {}
 
-  /// The shortest first. The one that neither tiles nor linearises always works.
+  /// The shortest first.
   std::vector<Script> candidates() && {
     addWaysFrom(source_, {});
     Script last;
@@ -30,36 +30,64 @@ class Recovery {
       if (steps != last) addWaysFrom(applySteps(source_, steps), steps);
       last = steps;
     }
-    std::ranges::stable_sort(candidates_, {}, [](const Script& script) {
-      return std::pair(script.size() + quotientsSpelledIn(script), quotientsSpelledIn(script));
-    });
+    std::ranges::stable_sort(candidates_, {}, priceOf);
     return std::move(candidates_);
   }
 
  private:
-  /// Each counts as a step more, as it explains less than a `tile` does.
-  static size_t quotientsSpelledIn(const Script& script) {
-    return std::ranges::count_if(script, [](const Step& step) {
-      return step.primitive == "reshape" && step.arguments[2].starts_with("floor(");
-    });
+  /// A quotient that is spelled out counts as a step more, as it explains less than a `tile` does.
+  static size_t priceOf(const Script& script) {
+    return script.size() + std::ranges::count_if(script, [](const Step& step) {
+             return step.primitive == "reshape" && step.arguments[2].starts_with("floor(");
+           });
+  }
+
+  /// Whether a way with that many steps, beside those of these stages, could be the shortest.
+  bool isPromising(
+      size_t steps,
+      std::initializer_list<std::pair<const AlphaBeta*, const AlphaBeta*>> stages) const {
+    if (candidates_.empty()) return true;
+    for (const auto& [from, to] : stages) steps += fewestSteps(*from, *to);
+    return steps < priceOf(std::ranges::min(candidates_, {}, priceOf));
+  }
+
+  /// Each loop that is added or removed takes a step, as does each row that is new, and a new tree.
+  static size_t fewestSteps(const AlphaBeta& from, const AlphaBeta& to) {
+    size_t most = 0;
+    for (size_t s = 0; s < from.rows.size(); ++s) {
+      const std::vector<Affine>&before = from.rows[s], &after = to.rows[s];
+      const auto isNew = [&](const Affine& row) {
+        return row != 0 && std::ranges::count(before, row) == 0;
+      };
+      most = std::max<size_t>(most, std::abs(std::ssize(before) - std::ssize(after)) +
+                                        std::ranges::count_if(after, isNew));
+    }
+    return most + (from.outline == to.outline ? 0 : 1);
   }
 
   void addWaysFrom(const Schedule& schedule, const Script& before) {
     const AlphaBeta start = alphaBetaOf(schedule, quotients_);
-    candidates_.push_back(before);
-    append(candidates_.back(), affineStage(start, goal_));
-    if (quotients_.empty()) return;
+    if (!quotients_.empty()) addTiledWays(start, before);
+    if (!isPromising(before.size(), {{&start, &goal_}})) return;
+    append(candidates_.emplace_back(before), affineStage(start, goal_));
+  }
+
+  void addTiledWays(const AlphaBeta& start, const Script& before) {
     std::vector<AlphaBeta> tried;
     for (const TiledRows rows : {TiledRows::Target, TiledRows::Sorted, TiledRows::Source}) {
       for (const bool inTargetTree : {true, false}) {
         const TilingStage tiling = planTiling(start, target_, quotients_, rows, inTargetTree);
-        if (tiling.steps.empty() || std::ranges::count(tried, tiling.before) > 0) continue;
+        if (tiling.steps.empty() || std::ranges::count(tried, tiling.before) > 0 ||
+            !isPromising(before.size() + tiling.steps.size(),
+                         {{&start, &tiling.before}, {&tiling.after, &goal_}}))
+          continue;
         tried.push_back(tiling.before);
         Script script = before;
         append(script, affineStage(start, tiling.before));
         append(script, tiling.steps);
         append(script, affineStage(tiling.after, goal_));
-        candidates_.push_back(withTilesPlaced(std::move(script)));
+        candidates_.push_back(withTilesPlaced(script));
+        candidates_.push_back(std::move(script));
       }
     }
   }

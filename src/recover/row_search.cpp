@@ -49,7 +49,8 @@ class Mender {
   size_t visits() const { return visits_; }
 
  private:
-  static constexpr size_t kMostVisits = 48;
+  /// A visit costs more in a tall matrix, where the first descent is seldom bettered.
+  size_t mostVisits() const { return now_.rows() <= 3 ? 48 : 4 * now_.rows(); }
   /// Products of two numbers up to this cannot overflow.
   static constexpr int64_t kLargestCell = 1 << 30;
 
@@ -87,7 +88,7 @@ class Mender {
       explore(price + added);
       path_.resize(length);
       now_.cells = before;
-      if (visits_ >= kMostVisits || isHopeless()) return;
+      if (visits_ >= mostVisits() || isHopeless()) return;
     }
   }
 
@@ -112,7 +113,7 @@ class Mender {
     for (size_t row = 0; row < now_.rows(); ++row) {
       if (gapOf(row) == 0) continue;
       options.push_back({0, Kind::Shift, row});
-      if (!isSmall || visits_ >= kMostVisits) continue;
+      if (!isSmall || visits_ >= mostVisits()) continue;
       addScalings(row, options);
       for (size_t other = 0; other < now_.rows(); ++other)
         if (other != row) addSkews(row, other, options);

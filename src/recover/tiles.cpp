@@ -56,8 +56,9 @@ class Untiler {
     std::vector<WantedTile> homeless;
     for (const WantedTile& tile : wanted)
       if (!place(tile, result)) homeless.push_back(tile);
+    if (choice == TiledRows::Source && !homeless.empty()) return untiled(s, TiledRows::Sorted);
     for (const WantedTile& tile : homeless)
-      if (choice != TiledRows::Source && !place(tile, result)) makeRoomFor(tile, result);
+      if (!place(tile, result)) makeRoomFor(tile, result);
     for (TileSizes& sizes : result.sizes) std::ranges::sort(sizes, std::greater());
     return result;
   }
@@ -166,7 +167,8 @@ Script tileSteps(const std::string& list, size_t depth, const TileSizes& sizes, 
     return outer == inner || outer % inner != 0;
   };
   Script steps;
-  if (isInsideTile || std::ranges::adjacent_find(sizes, clashes) != sizes.end()) {
+  if ((isInsideTile && sizes.size() > 1) ||
+      std::ranges::adjacent_find(sizes, clashes) != sizes.end()) {
     for (const int64_t size : sizes)
       steps.push_back({"stripmine", {list, depthWord(depth++), std::to_string(size)}});
     return steps;

@@ -85,8 +85,21 @@ bool needsNoList(const StepSite& site, const Step& step, const std::vector<size_
           std::all_of(site.loops.begin() + outer, site.loops.begin() + inner, isPerfect));
 }
 
+/// Whether `tile` would refuse its one size, for the tiles that the loop counts or lies in.
+bool needsStripmine(const StepSite& site, const Step& step) {
+  if (step.primitive != "tile" || step.arguments.size() != 3) return false;
+  const size_t depth = depthIn(step.arguments[1]);
+  const int64_t size = std::stoll(step.arguments[2]);
+  return std::ranges::any_of(site.listed, [&](size_t s) {
+    const Path loops = loopsAround(site.schedule, s);
+    const std::optional<int64_t> around = tileLength(loops, depth);
+    return loops[depth]->tile > 1 || (around && (*around % size != 0 || *around == size));
+  });
+}
+
 Step named(Schedule& schedule, Step step) {
   const StepSite site(schedule, step.arguments[0]);
+  if (needsStripmine(site, step)) step.primitive = "stripmine";
   std::vector<size_t> depths;
   for (const size_t argument : loopArgumentsOf(step)) {
     const size_t depth = depths.emplace_back(site.depthOf(step.arguments[argument]));
