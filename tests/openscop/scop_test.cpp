@@ -92,9 +92,10 @@ TEST(OpenScop, IsWrittenAsItWasRead) {
   ASSERT_EQ(scops.size(), 2);
   EXPECT_EQ(scops[1].language, "Fortran");
   EXPECT_THAT(scops[0].parameters, ElementsAre("N"));
-  EXPECT_THAT(scops[0].statements[0].relation("DOMAIN")->parts,
-              ElementsAre(ScopPart{1, 0, 1, 1, {{1, 1, 0, 0, 0}, {1, -1, 0, 1, -1}, {0, 1, -2, 0, 0}}},
-                          ScopPart{1, 0, 0, 1, {{1, 1, -1, -5}}}));
+  EXPECT_THAT(
+      scops[0].statements[0].relation("DOMAIN")->parts,
+      ElementsAre(ScopPart{1, 0, 1, 1, {{1, 1, 0, 0, 0}, {1, -1, 0, 1, -1}, {0, 1, -2, 0, 0}}},
+                  ScopPart{1, 0, 0, 1, {{1, 1, -1, -5}}}));
   EXPECT_EQ(scops[0].statements[0].extensions[0], (ScopExtension{"note", "# kept"}));
   EXPECT_EQ(bodyOf(scops[0].statements[0])->text, "a[i] = s.i + i; /* #1 */");
   EXPECT_TRUE(scops[0].statements[1].relations.empty());
@@ -105,11 +106,16 @@ TEST(OpenScop, IsWrittenAsItWasRead) {
 TEST(OpenScop, AFaultGetsItsLineAndCause) {
   EXPECT_EQ(errorIn(with("1 1 -1   ##", "1 1 ##")), "f:6: the row has 2 numbers, not 3");
   EXPECT_EQ(errorIn(with("1 1 -1   ##", "2 1 0 ##")), "f:6: a row starts with 0 or 1, not 2");
-  EXPECT_EQ(errorIn(with("1 3 0 0 0 1", "1 4 0 0 0 1")), "f:5: the relation has 4 columns, where its dimensions make 3");
-  EXPECT_EQ(errorIn(with("> N <", "> N M <")), "f:8: 2 parameters are named, and the context has 1");
-  EXPECT_EQ(errorIn(with("2 6 2 1 0 1", "2 6 2 0 0 2")), "f:13: the relation has 2 parameters, and the context has 1");
-  EXPECT_EQ(errorIn(with("2 6 2 1 0 1", "2 6 3 0 0 1")), "f:16: this SCATTERING has 1 iterators, and the statement has 0");
-  EXPECT_EQ(errorIn(with("0 0 7", "0 0 99999999999999999999")), "f:14: the number 99999999999999999999 is too large");
+  EXPECT_EQ(errorIn(with("1 3 0 0 0 1", "1 4 0 0 0 1")),
+            "f:5: the relation has 4 columns, where its dimensions make 3");
+  EXPECT_EQ(errorIn(with("> N <", "> N M <")),
+            "f:8: 2 parameters are named, and the context has 1");
+  EXPECT_EQ(errorIn(with("2 6 2 1 0 1", "2 6 2 0 0 2")),
+            "f:13: the relation has 2 parameters, and the context has 1");
+  EXPECT_EQ(errorIn(with("2 6 2 1 0 1", "2 6 3 0 0 1")),
+            "f:16: this SCATTERING has 1 iterators, and the statement has 0");
+  EXPECT_EQ(errorIn(with("0 0 7", "0 0 99999999999999999999")),
+            "f:14: the number 99999999999999999999 is too large");
   EXPECT_EQ(errorIn(with("</note>", "")), "f:30: <note> is never closed");
   EXPECT_EQ(errorIn(with("0  0 -1 0 1 0 0", "1  0 -1 0 1 0 0")),
             "f:16: the scattering of S0 does not give dimension 2 one value for each instance");
@@ -126,7 +132,8 @@ TEST(OpenScop, ATruncatedFileIsNeverTakenForWhole) {
 
 TEST(OpenScop, ItsCKeepsStridesAndFields) {
   const ScopProgram program = programOf(readScops(kFile, "f")[0]);
-  const std::string loops = loopsInC(program, applySteps(program.schedule, parseScript("shift S0 i 1")));
+  const std::string loops =
+      loopsInC(program, applySteps(program.schedule, parseScript("shift S0 i 1")));
   EXPECT_THAT(loops, HasSubstr("t1 += 2"));
   EXPECT_THAT(loops, HasSubstr("a[t1 - 1] = s.i + (t1 - 1);"));
 }
@@ -136,7 +143,8 @@ TEST(Relations, AreSolvedForTheirOutputs) {
   const Affine offset = c - (a - b) * 4;
   Quotients quotients;
   const Determined solved =
-      determine(join(join({offset, 3 - offset}, equal(b * 2, i)), equal(c + b, i * 3)), {"a", "b", "c"}, quotients);
+      determine(join(join({offset, 3 - offset}, equal(b * 2, i)), equal(c + b, i * 3)),
+                {"a", "b", "c"}, quotients);
   EXPECT_TRUE(solved.open.empty());
   for (int64_t value = -9; value <= 9; ++value) {
     Substitution point = {{"i", value}};
@@ -153,10 +161,20 @@ TEST(Relations, AreSolvedForTheirOutputs) {
 
 TEST(OpenScop, ARescheduledScopReadsBackWithTheSameTimes) {
   const ScopProgram program = programOf(readScops(kFile, "f")[0]);
-  const std::vector<std::string> steps = {
-      "embed S0",         "embed S1",      "stripmine {S0} 1 3",   "tile S0 2 4 at 1",      "skew {S0} 1 2 -2",
-      "skew {S0} 2 1",    "reverse S0 1",  "shift {S0} 2 N-1",     "grain {S0} 1 5",        "reorder S1 S0",
-      "fuse S0 1",        "fuse S1 1",     "interchange {S0} 1 2", "reshape {S0} 2 floor((i+N)/7)"};
+  const std::vector<std::string> steps = {"embed S0",
+                                          "embed S1",
+                                          "stripmine {S0} 1 3",
+                                          "tile S0 2 4 at 1",
+                                          "skew {S0} 1 2 -2",
+                                          "skew {S0} 2 1",
+                                          "reverse S0 1",
+                                          "shift {S0} 2 N-1",
+                                          "grain {S0} 1 5",
+                                          "reorder S1 S0",
+                                          "fuse S0 1",
+                                          "fuse S1 1",
+                                          "interchange {S0} 1 2",
+                                          "reshape {S0} 2 floor((i+N)/7)"};
   for (int seed = 0; seed < 200; ++seed) {
     std::mt19937 random(seed);
     Schedule schedule = program.schedule;
@@ -170,10 +188,13 @@ TEST(OpenScop, ARescheduledScopReadsBackWithTheSameTimes) {
         continue;
       }
     }
-    const ScopProgram again = programOf(readScops(toString({rescheduled(program, schedule)}), "g")[0]);
+    const ScopProgram again =
+        programOf(readScops(toString({rescheduled(program, schedule)}), "g")[0]);
     Quotients quotients;
     const std::vector<Time> times = timesOf(schedule, quotients);
-    ASSERT_TRUE(haveSameTimes(align(program, again, true).target, scheduleFromTimes(schedule.model, times, quotients))) << script;
+    ASSERT_TRUE(haveSameTimes(align(program, again, true).target,
+                              scheduleFromTimes(schedule.model, times, quotients)))
+        << script;
   }
 }
 
