@@ -130,6 +130,11 @@ std::vector<Square> holdSquares(const Tile& tile, std::vector<Update>& updates) 
 }
 
 void loadSquare(Tile& tile, const Square& square) {
+  // Records are read in bursts between long stretches of work, which no prefetcher sees through.
+  const int64_t stride = square.corner.operands.back().index.coefficient(kLane);
+  for (const Expr& row : stride == 0 ? std::vector<Expr>() : rowsOf(square))
+    tile.code.line("__builtin_prefetch(&{} + {});", tile.text(inLane(row, 0)),
+                   stride * tile.vector.lanes());
   const std::vector<Expr> columns = tile.vector.transposed(rowsOf(square));
   for (size_t c = 0; c < columns.size(); ++c) tile.vector.declare(square.columns[c], columns[c]);
 }

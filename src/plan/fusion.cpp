@@ -61,6 +61,23 @@ bool isDeep(const Model& model, const Band& band, size_t depth) {
   });
 }
 
+/// Whether it was an OpenMP loop around several passes, none of which could be blocked. Apart, each
+/// would need a fork of its own.
+bool wasOneTeam(const Schedule& schedule, const Band& band, size_t depth) {
+  constexpr size_t kManyPasses = 3;
+  const Model& model = *schedule.model;
+  const int own = model.statements[band.statements.front()].loops[depth];
+  std::set<int> passes;
+  for (size_t s = 0; s < model.statements.size(); ++s) {
+    const std::vector<int>& loops = model.statements[s].loops;
+    if (loops.size() <= depth + 1 || loops[depth] != own) continue;
+    if (suitsBlocking(bandOfStatement(schedule, s))) return false;
+    passes.insert(loops[depth + 1]);
+  }
+  return passes.size() >= kManyPasses && model.sharedLoops.contains(own) &&
+         model.sharedLoops.at(own).forks;
+}
+
 /// A loop that could have threads or lanes should not lose them to its neighbour.
 bool keepsParallelism(const Draft& draft, const Band& a, const Band& b) {
   const Step first = a.step("parallel", {a.loops[0]}), second = b.step("parallel", {b.loops[0]});
@@ -94,7 +111,9 @@ Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
   second.resize(depth + 1);
   const Band a = bandAt(draft.schedule(), first), b = bandAt(draft.schedule(), second);
   const bool wasOne = wereOne(draft.model(), *first.back(), *second.back());
-  const bool areBatches = wasOne && isDeep(draft.model(), a, depth) && isBatch(a) && isBatch(b);
+  const bool areBatches =
+      wasOne && ((isDeep(draft.model(), a, depth) && isBatch(a) && isBatch(b)) ||
+                 wasOneTeam(draft.schedule(), a, depth));
   const bool areBlocks = wasOne && writeBlocksTogether(a, b);
   // A pass that is one loop shallower than its neighbour costs too little to be worth fusing.
   const bool isAlike =

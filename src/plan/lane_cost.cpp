@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kOperation = 0.5, kMove = 0.6, kBranch = 1, kSumLatency = 3;
 constexpr double kShuffledMove = 4, kGatheredLane = 0.8, kScatteredLane = 1.5;
+constexpr double kWorthOfTwoLanes = 1.4;
 constexpr double kMask = 1, kEmulatedMask = 3;
 constexpr int64_t kLongestShuffledStride = 4;
 
@@ -72,6 +73,17 @@ bool isShuffled(const Band::Use& access, const std::string& loop) {
 
 }  // namespace
 
+bool emulatesMasks(const Band& leaf, const std::string& loop, const Target& target) {
+  return target.vectorBytes < 32 &&
+         std::ranges::any_of(
+             leaf.statements,
+             [&](size_t s) {
+               const Statement& statement = leaf.model->statements[s];
+               return statement.guard && usesIndex(*statement.guard, loop) &&
+                      leaf.model->buffers.at(statement.target.name).kind == Buffer::Kind::Array;
+             });
+}
+
 double scalarCycles(const Band& leaf) {
   double cycles = arithmeticCycles(leaf, 1, 0);
   bool waits = false;
@@ -101,7 +113,9 @@ double vectorCycles(const Band& leaf, const std::string& loop, const Target& tar
     else
       cycles += kShuffledMove + (isShuffled(*move, loop) ? 0 : kGatheredLane * lanes);
   }
-  return cycles / lanes;
+  if (emulatesMasks(leaf, loop, target)) cycles += kScatteredLane * lanes * movesOf(leaf).size();
+  // Two lanes hide little of what is not counted here, such as conversions and spills.
+  return cycles / (lanes > 2 ? lanes : kWorthOfTwoLanes);
 }
 
 }  // namespace lw

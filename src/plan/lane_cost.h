@@ -11,6 +11,9 @@ namespace lw {
 /// Vectors must take less than this share of the time, to make up for what is not counted.
 constexpr double kWorthwhile = 0.7;
 
+/// Whether some lanes store and others do not, on a target that has to branch for each.
+bool emulatesMasks(const Band& leaf, const std::string& loop, const Target& target);
+
 double scalarCycles(const Band& leaf);
 
 /// `loop` is any loop around the leaf's statements.

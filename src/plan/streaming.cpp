@@ -11,8 +11,9 @@ namespace {
 
 using Loops = std::vector<std::string>;
 
-/// A lone loop is cut into chunks of this many iterations for the threads.
-constexpr int64_t kChunk = 1024;
+/// A lone loop is cut into chunks of this many iterations for the threads. Short ones leave each
+/// thread the data that it has in the program's own OpenMP loops.
+constexpr int64_t kChunk = 1024, kShortChunk = 128;
 constexpr int64_t kMostJammed = 8, kColumnBytes = 2048;
 constexpr double kLongBody = 20;  ///< In scalar cycles.
 
@@ -77,7 +78,8 @@ class StreamingSketch {
   /// Mostly contiguous accesses are worth vectors even where memory sets the pace.
   bool pays(const std::string& loop) const {
     const bool isRegular = countOf([&](auto& a) { return jumpsAlong(a.expr, loop); }) == 0 &&
-                           contiguousAlong(loop) >= std::max(stridedAlong(loop), 1);
+                           contiguousAlong(loop) >= std::max(stridedAlong(loop), 1) &&
+                           !emulatesMasks(band_, loop, draft_.target());
     // A sparse row is often shorter than what it takes to start and finish a vector loop.
     const bool mayBeShort = loop == band_.loops.back() &&
                             !draft_.model().statements[band_.statements[0]].limits.empty() &&
@@ -241,7 +243,10 @@ class StreamingSketch {
       const int64_t width = chooseWidth(inner, !sums.empty(), jam.rows);
       Loops arguments = {inner, std::to_string(width)};
       if (outer.empty() && held.empty() && draft_.mayFork(band_)) {
-        const int64_t chunk = draft_.isRandom() ? 2 * width : kChunk;
+        const int64_t chunk = draft_.isRandom() ? 2 * width
+                              : forksAsWritten(draft_.model()) && sums.empty()
+                                  ? std::max(kShortChunk, 2 * width)
+                                  : kChunk;
         arguments.insert(arguments.begin() + 1, std::to_string(chunk));
         outer.push_back(tiles(inner, chunk));
       }
