@@ -29,15 +29,24 @@ bool isDoubtful(const Dependence& dependence) {
          dependence.sourceAccess.name != dependence.sinkAccess.name;
 }
 
+/// Whether it is a single row or column that was peeled off a statement.
+bool isSliver(const Model& model, size_t s) {
+  const Statement& statement = model.statements[s];
+  const auto isKin = [&](const Statement& other) { return uncutName(other.name) == uncutName(statement.name); };
+  const auto isPinned = [&](const Affine& bound) { return std::ranges::count(statement.domain, -bound) > 0; };
+  return std::ranges::count_if(model.statements, isKin) > 1 && std::ranges::any_of(statement.domain, isPinned);
+}
+
 /// What the loops around one statement do to it.
 class Achievements {
  public:
-  Achievements(const Schedule& schedule, const Path& path, const UserTerms& terms)
+  Achievements(const Schedule& schedule, const Model& form, const Path& path, const UserTerms& terms)
       : schedule_(schedule),
         model_(*schedule.model),
         path_(path),
         terms_(terms),
-        statements_(statementsIn(*path.back())) {}
+        statements_(statementsIn(*path.back())),
+        written_(form.statements[statementNamed(form, uncutName(model_.statements[statements_[0]].name))]) {}
 
   Words list(const Target& target) && {
     addThreads();
@@ -50,9 +59,17 @@ class Achievements {
   }
 
  private:
+  /// The counter of the source's loop that this one is mostly along, or cuts into tiles.
   std::string counterOf(const Node* loop) const {
-    return terms_.name(loop->iteratorOf(statements_[0]));
+    const auto own = std::ranges::find(written_.loops, sourceLoop(*loop, statements_[0]));
+    if (own != written_.loops.end()) return terms_.name(written_.iterators[own - written_.loops.begin()]);
+    const std::string stem = loop->name.substr(0, loop->name.find('/'));
+    const auto tiled = std::ranges::find(path_, stem, &Node::name);
+    return tiled != path_.end() && *tiled != loop ? counterOf(*tiled) : terms_.name(stem);
   }
+
+  /// Whether its tiles were skewed or peeled.
+  static bool countsShapedTiles(const Node* loop) { return countsTiles(*loop) && loop->tile == 1; }
 
   void add(std::string_view pattern, const Words& names) {
     if (!names.empty()) done_.push_back(fmt::format(fmt::runtime(pattern), listed(names)));
@@ -62,7 +79,8 @@ class Achievements {
     Words counters;
     for (const Node* loop : path_)
       if (loop->isThreaded()) addOnce(counters, counterOf(loop));
-    add("threads over {}", counters);
+    const bool inWaves = path_.size() > 1 && countsShapedTiles(path_[0]) && countsShapedTiles(path_[1]) && path_[1]->isThreaded();
+    add(inWaves ? "threads over wavefronts of tiles along {}" : "threads over {}", counters);
   }
 
   void addPoints(const Target& target) {
@@ -83,16 +101,17 @@ class Achievements {
       if (path_[depth]->isPoint()) registerTiles.insert(tileAround(path_, depth));
     Words sizes;
     for (const Node* loop : path_)
-      if (loop->tile > 1 && !registerTiles.contains(loop))
-        sizes.push_back(fmt::format("{} along {}", loop->tile, counterOf(loop)));
+      if (countsTiles(*loop) && !registerTiles.contains(loop))
+        addOnce(sizes, fmt::format("{} along {}", std::stoll(loop->name.substr(loop->name.rfind('/') + 1)), counterOf(loop)));
     add("tiles of {}", sizes);
   }
 
   void addOrder() {
     Words written, order;
-    for (const std::string& iterator : model_.statements[statements_[0]].iterators)
+    for (const std::string& iterator : written_.iterators)
       written.push_back(terms_.name(iterator));
     for (const Node* loop : path_) addOnce(order, counterOf(loop));
+    std::erase_if(order, [&](auto& counter) { return std::ranges::count(written, counter) == 0; });
     if (order != written) done_.push_back(fmt::format("loop order {}", fmt::join(order, " ")));
   }
 
@@ -129,6 +148,7 @@ class Achievements {
   const Path& path_;
   const UserTerms& terms_;
   std::vector<size_t> statements_;
+  const Statement& written_;  ///< The first of them, before the script.
   Words done_;
 };
 
@@ -279,7 +299,8 @@ std::vector<NestVerdict> verdictsOn(const Schedule& schedule, const Schedule& no
   forEachLoop(schedule, [&](const Path& path) {
     if (!isInnermost(*path.back())) return;
     const std::vector<size_t> statements = statementsIn(*path.back());
-    NestVerdict verdict{.done = Achievements(schedule, path, terms).list(toolchain.target)};
+    if (statements.size() == 1 && isSliver(*schedule.model, statements[0])) return;
+    NestVerdict verdict{.done = Achievements(schedule, *normalForm.model, path, terms).list(toolchain.target)};
     verdict.obstacles = obstacles.toWhatLacks(
         *schedule.model, path, toolchain.openmp && schedule.model->region.hints.maxThreads != 1);
 
