@@ -1,7 +1,7 @@
 """How short recovered scripts are, and how fast they are found, beside Chlore."""
 
 import random
-import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from bench.table import Cell, Table
 
 LARGE = 200
 CHLORE_SECONDS = 6
+TRIVIAL = Statement("i", "i n-i", "0 i 0")
+SPEEDUPS = ("speed-up: work", "speed-up: call", "speed-up: process")
 
 
 def _steps_in(script: str) -> int:
@@ -36,27 +38,50 @@ def _chlore_length(settings: Settings, source: Path, target: Path) -> int | None
         return None
 
 
+def _first_call_seconds(settings: Settings, pair: list[Path]) -> float:
+    said = run(settings, [settings.tool, "recover", *pair, "--time"]).stderr
+    return float(said.split()[-2]) / 1000
+
+
+def _write_pair(stem: Path, source: list[Statement], target: list[Statement]) -> list[Path]:
+    pair = [stem.with_suffix(".source.scop"), stem.with_suffix(".target.scop")]
+    for path, statements in zip(pair, (source, target), strict=True):
+        path.write_text(scop_text(statements))
+    return pair
+
+
 def _add_row(settings: Settings, table: Table, name: str, pair: list[Path], race: bool) -> None:
-    ours = [settings.tool, "recover", *map(str, pair)]
     row: dict[str, Cell] = {"steps": _checked_length(settings, *pair)}
-    commands = {"ours": ours}
+    timers: dict[str, Callable[[], float]] = {
+        "process": lambda: wall_seconds(settings, [settings.tool, "recover", *pair]),
+        "call": lambda: _first_call_seconds(settings, pair),
+    }
     if race and (length := _chlore_length(settings, *pair)) is not None:
         row["Chlore's steps"] = length
-        commands["Chlore"] = [*settings.chlore, *map(str, pair)]
-        commands["Chlore's start"] = settings.chlore  # With no files it prints its usage.
-    times: dict[str, list[float]] = {key: [] for key in [*commands, "work"]}
+        trivial = _write_pair(settings.work / "trivial", [TRIVIAL], [TRIVIAL])
+        timers |= {
+            "trivial call": lambda: _first_call_seconds(settings, trivial),
+            "Chlore": lambda: wall_seconds(settings, [*settings.chlore, *pair]),
+            "Chlore's usage": lambda: wall_seconds(settings, settings.chlore),
+            "Chlore's trivial": lambda: wall_seconds(settings, [*settings.chlore, *trivial]),
+        }
+    times: dict[str, list[float]] = {key: [] for key in timers}
     for _ in range(settings.runs):
-        for key, command in commands.items():
-            times[key].append(wall_seconds(settings, command))
-        said = re.search(r"([\d.]+) ms", run(settings, [*ours, "--time"]).stderr)
-        times["work"].append(float(said[1]) / 1000 if said else float("nan"))
+        for key, timer in timers.items():
+            times[key].append(timer())
     table.rows[name], table.samples[name] = row, times
-    least = {key: min(values) for key, values in times.items()}
-    row |= {"work ms": 1000 * least["work"], "process ms": 1000 * least["ours"]}
-    if "Chlore" in least:
-        row["Chlore's process ms"] = 1000 * least["Chlore"]
-        row["speed-up of the work"] = (least["Chlore"] - least["Chlore's start"]) / least["work"]
-        row["speed-up of the process"] = least["Chlore"] / least["ours"]
+    ms = {key: 1000 * min(values) for key, values in times.items()}
+    row |= {"call ms": ms["call"], "process ms": ms["process"]}
+    if "Chlore" in ms:
+        row["Chlore's ms"] = ms["Chlore"]
+        # Noise can swallow a difference, and the ratio is then left out.
+        for heading, theirs, ours in (
+            (SPEEDUPS[0], ms["Chlore"] - ms["Chlore's trivial"], ms["call"] - ms["trivial call"]),
+            (SPEEDUPS[1], ms["Chlore"] - ms["Chlore's usage"], ms["call"]),
+            (SPEEDUPS[2], ms["Chlore"], ms["process"]),
+        ):
+            if min(theirs, ours) > 0:
+                row[heading] = theirs / ours
 
 
 def _large_pair(folder: Path) -> list[Path]:
@@ -72,10 +97,7 @@ def _large_pair(folder: Path) -> list[Path]:
         source.append(statement)
         pairs = " ".join(f"{place} {row}" for place, row in zip(places, rows, strict=False))
         target.append(replace(statement, time=f"{pairs} {places[-1]}"))
-    pair = [folder / "large.source.scop", folder / "large.target.scop"]
-    for path, statements in zip(pair, (source, target), strict=True):
-        path.write_text(scop_text(statements))
-    return pair
+    return _write_pair(folder / "large", source, target)
 
 
 def measure_recovery(settings: Settings) -> Table:
@@ -89,7 +111,7 @@ def measure_recovery(settings: Settings) -> Table:
                 _add_row(settings, table, name, [source, target], races)
     if table.rows:
         table.summary["most process ms for a pair (goal 10)"] = max(table.column("process ms"))
-    table.summarise_speedups(["speed-up of the work", "speed-up of the process"])
+    table.summarise_speedups(SPEEDUPS)
 
     name, pair = f"{LARGE} statements", _large_pair(settings.work)
     with table.attempt(name):

@@ -100,13 +100,17 @@ class HalideWriter {
     }
   }
 
-  /// With the first stage in the innermost loop that it shares with the one before it. Given a later
-  /// one, Halide may repeat it in that one's inner loops.
+  /// With the first stage in the innermost loop that it shares with the one before it. Given a
+  /// later one, Halide may repeat it in that one's inner loops.
   void writeJoin(size_t before, size_t s) {
     const std::vector<StageLoop>& loops = stages_.loopsOf(s);
-    const size_t depth = std::ranges::count_if(loops, [&](const StageLoop& loop) { return loop.node->rows.contains(before); }) - 1;
+    const size_t depth =
+        std::ranges::count_if(
+            loops, [&](const StageLoop& loop) { return loop.node->rows.contains(before); }) -
+        1;
     const size_t first = loops[depth].node->rows.begin()->first;
-    line("{}.compute_with({}, {})", stages_.statement(s).name, stages_.statement(first).name, stages_.namesOfLoops(first)[depth]);
+    line("{}.compute_with({}, {})", stages_.statement(s).name, stages_.statement(first).name,
+         stages_.namesOfLoops(first)[depth]);
   }
 
   const Schedule& source_;

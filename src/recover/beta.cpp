@@ -98,19 +98,15 @@ class BetaRecovery {
   std::vector<BetaStep> shortest(const RecoveryOptions& options) const {
     if (source_.order == target_.order) return *stepsOf({});
     std::vector<std::pair<size_t, Moves>> ways;
-    const auto add = [&](Moves moves) { ways.emplace_back(lengthOf(moves), std::move(moves)); };
-    for (const auto strategy :
-         {BetaStrategy::Isolate, BetaStrategy::MaxSplit, BetaStrategy::MaxFuse})
-      for (const auto targeting :
-           {BetaTargeting::Group, BetaTargeting::Segment, BetaTargeting::Statement})
-        if (options.strategy.value_or(strategy) == strategy &&
-            options.targeting.value_or(targeting) == targeting)
-          add(movesBy(strategy, targeting));
+    const auto add = [&](Moves moves) {
+      if (std::ranges::count(ways, moves, &std::pair<size_t, Moves>::second) == 0) ways.emplace_back(lengthOf(moves), std::move(moves));
+    };
+    // A group moves at least as much at once as the other two do.
+    const BetaTargeting targeting = options.targeting.value_or(BetaTargeting::Group);
+    for (const auto strategy : {BetaStrategy::Isolate, BetaStrategy::MaxSplit, BetaStrategy::MaxFuse})
+      if (options.strategy.value_or(strategy) == strategy) add(movesBy(strategy, targeting));
     if (!options.strategy && !options.targeting) {
-      add(backwards(source_, BetaTargeting::Group));
-      constexpr size_t kWaysPolished = 4;
-      std::ranges::stable_sort(ways, {}, &std::pair<size_t, Moves>::first);
-      ways.resize(kWaysPolished);
+      add(backwards(source_, targeting));
       for (auto& [length, moves] : ways) polish(moves, length);
     }
     return *stepsOf(std::ranges::min(ways, {}, &std::pair<size_t, Moves>::first).second);

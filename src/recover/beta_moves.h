@@ -15,6 +15,8 @@ namespace lw {
 struct BetaMove {
   std::vector<size_t> order;  ///< Of all the statements afterwards.
   size_t depth = 0;
+
+  bool operator==(const BetaMove&) const = default;
 };
 
 struct BetaStep {

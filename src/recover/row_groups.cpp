@@ -104,7 +104,7 @@ Grouping groupByPrimitive(const std::vector<RowChange>& changes) {
 }
 
 Grouping groupBySearch(const std::vector<RowChange>& changes, RowSearch& search) {
-  constexpr size_t kMostEffort = 2000;
+  constexpr size_t kMostEffort = 600;
   const size_t limit = search.effort() + kMostEffort;
   size_t longest = 0;
   for (const RowChange& change : changes) longest = std::max(longest, change.steps.size());
