@@ -39,6 +39,20 @@ RecoveryOptions recoveryOptionsOf(const ScriptRequest& request) {
                               {"statement", "segment", "group"})};
 }
 
+/// The counters of C's model need not be those of its text, so what a statement touches is the
+/// better guide. A scop may not say, though.
+AlignedTarget alignedParts(LoopInput& source, LoopInput& target, size_t part) {
+  const ScopProgram &from = source.program(part), &to = target.program(part);
+  if (source.isC() && !target.isC()) {
+    try {
+      return align(from, to, /*byPosition=*/false);
+    } catch (const InputError&) {
+      return align(from, to, /*byPosition=*/true);
+    }
+  }
+  return align(from, to, /*byPosition=*/!target.isC());
+}
+
 /// Puts the script's name before a fault in it.
 template <class Work>
 std::string blamingScript(const std::string& path, const Work& work) {
@@ -63,7 +77,7 @@ int runRecover(const Options& options, const ScriptRequest& request, const Words
                                  source.path(), target.size(), target.path()));
   std::vector<Script> scripts;
   for (size_t part = 0; part < source.size(); ++part) {
-    const AlignedTarget aligned = align(source.program(part), target.program(part), !target.isC());
+    const AlignedTarget aligned = alignedParts(source, target, part);
     std::ranges::move(recoverScript(aligned.source, aligned.target, recovery),
                       std::back_inserter(scripts.emplace_back(aligned.cuts)));
   }

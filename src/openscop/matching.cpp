@@ -133,7 +133,9 @@ class Matcher {
         return std::nullopt;
       }
       for (Constraints& part : instances)
-        part = withDefinitions(instances.size() == 1 ? solved.rest : substitute(std::move(part), solved.values), quotients_);
+        part = withDefinitions(
+            instances.size() == 1 ? solved.rest : substitute(std::move(part), solved.values),
+            quotients_);
     }
     if (differs(own, instances, source_.scop, target_.scop) ||
         differs(instances, own, target_.scop, source_.scop))

@@ -256,7 +256,10 @@ std::vector<Scop> readScops(std::string_view text, const std::string& file) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw InputError(fmt::format("{}:1: the file is UTF-16; save it as UTF-8", file));
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  return ScopReader(text, file).run();
+  if (text.find('\n') != std::string_view::npos) return ScopReader(text, file).run();
+  std::string lines(text);
+  std::ranges::replace(lines, '\r', '\n');
+  return ScopReader(lines, file).run();
 }
 
 std::optional<ScopBody> bodyOf(const ScopStatement& statement) {

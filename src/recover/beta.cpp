@@ -99,11 +99,13 @@ class BetaRecovery {
     if (source_.order == target_.order) return *stepsOf({});
     std::vector<std::pair<size_t, Moves>> ways;
     const auto add = [&](Moves moves) {
-      if (std::ranges::count(ways, moves, &std::pair<size_t, Moves>::second) == 0) ways.emplace_back(lengthOf(moves), std::move(moves));
+      if (std::ranges::count(ways, moves, &std::pair<size_t, Moves>::second) == 0)
+        ways.emplace_back(lengthOf(moves), std::move(moves));
     };
     // A group moves at least as much at once as the other two do.
     const BetaTargeting targeting = options.targeting.value_or(BetaTargeting::Group);
-    for (const auto strategy : {BetaStrategy::Isolate, BetaStrategy::MaxSplit, BetaStrategy::MaxFuse})
+    for (const auto strategy :
+         {BetaStrategy::Isolate, BetaStrategy::MaxSplit, BetaStrategy::MaxFuse})
       if (options.strategy.value_or(strategy) == strategy) add(movesBy(strategy, targeting));
     if (!options.strategy && !options.targeting) {
       add(backwards(source_, targeting));

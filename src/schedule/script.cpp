@@ -1,5 +1,6 @@
 #include "schedule/script.h"
 
+#include <algorithm>
 #include <sstream>
 
 namespace lw {
@@ -11,7 +12,9 @@ bool isOpenList(const std::string& word) { return word.starts_with('{') && !word
 
 Script parseScript(std::string_view text) {
   Script script;
-  std::istringstream lines{std::string(text)};
+  std::string whole(text);
+  std::ranges::replace(whole, '\r', '\n');
+  std::istringstream lines(whole);
   for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line.substr(0, line.find('#')));
     Step step;

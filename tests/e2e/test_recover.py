@@ -246,6 +246,13 @@ def test_hand_made_tiles_in_c_are_recovered(work):
     assert steps(work.tool("recover", "--as-written", "a.c", "b.c").stdout) == ["tile S0 i 8 at j"]
 
 
+def test_a_countdown_in_c_is_matched_by_its_subscripts(work):
+    work.write("a.c", PROGRAM % "for (int i = n - 1; i >= 0; i--) A[0][i] = B[0][i];")
+    work.write("b.scop", scop_text([Statement("i", "i n-1-i", "i", "A[0][i] B[0][i]")]))
+    work.write("s.script", work.tool("recover", "a.c", "b.scop", "--format", "json").stdout)
+    assert json.loads(work.read("s.script"))["regions"][0]["target"] == {"S0": ["0", "n-i-1", "0"]}
+
+
 def test_an_export_names_each_step_that_its_tool_lacks(work):
     work.write("in.scop", scop_text([Statement("i j", SQUARE, "0 i 0 j 0", "A[i][j]")]))
     work.write("s.script", "skew S0 j i\ntile S0 i 4\nreverse S0 j\nparallel S0 j\n")

@@ -103,6 +103,16 @@ TEST(OpenScop, IsWrittenAsItWasRead) {
   EXPECT_TRUE(readScops("# Nothing was found.\n", "f").empty());
 }
 
+TEST(OpenScop, AnyLineEndingWillDo) {
+  for (const char* ending : {"\r\n", "\r"}) {
+    std::string text = "\xEF\xBB\xBF";
+    for (const char c : kFile) text += c == '\n' ? ending : std::string(1, c);
+    EXPECT_EQ(toString(readScops(text, "f")), toString(readScops(kFile, "f")));
+    EXPECT_EQ(toString(parseScript(std::string("# a") + ending + "embed S0" + ending)),
+              "embed S0\n");
+  }
+}
+
 TEST(OpenScop, AFaultGetsItsLineAndCause) {
   EXPECT_EQ(errorIn(with("1 1 -1   ##", "1 1 ##")), "f:6: the row has 2 numbers, not 3");
   EXPECT_EQ(errorIn(with("1 1 -1   ##", "2 1 0 ##")), "f:6: a row starts with 0 or 1, not 2");
