@@ -1,0 +1,41 @@
+"""Counting the vector instructions that a kernel executes, on x86-64.
+
+Virtual machines have no hardware counters, and emulators have no AVX-512. So the compiler's
+assembly gets an increment before each such instruction, and is run once.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench.process import BenchError, run
+from bench.settings import KERNELS, Settings
+
+PACKED_ARITHMETIC = re.compile(
+    r"^(?=\s+v?((add|sub|mul|div|sqrt|min|max|fn?m(add|sub)\d+)p[sd]"
+    r"|p(add|sub|mul|min|max)\w+)\s)",
+    re.MULTILINE,
+)
+# It keeps the flags, the registers and the 128 bytes below the stack pointer.
+INCREMENT = """\
+    leaq -128(%rsp), %rsp
+    pushq %rax
+    movq vectorInstructions(%rip), %rax
+    leaq 1(%rax), %rax
+    movq %rax, vectorInstructions(%rip)
+    popq %rax
+    leaq 128(%rsp), %rsp
+"""
+
+
+def count_vector_instructions(settings: Settings, assembly: Path, link: Sequence[str]) -> int:
+    """Of packed arithmetic, in one call of a kernel of kernels/polybench that starts no threads."""
+    counting = assembly.with_name("counting.s")
+    counting.write_text(PACKED_ARITHMETIC.sub(INCREMENT, assembly.read_text()))
+    program = counting.with_suffix("")
+    counter = [str(KERNELS / "count_vectors.c"), "-Wl,--wrap=anotherCall"]
+    run(settings, [*settings.compiler, counting, *counter, *link, "-o", program])
+    found = re.search(r"^vector_instructions (\d+)$", run(settings, [program]).stdout, re.MULTILINE)
+    if not found:
+        raise BenchError("printed no count of vector instructions")
+    return int(found[1])
