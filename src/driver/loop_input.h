@@ -23,6 +23,8 @@ class LoopInput {
 
   const std::string& path() const { return path_; }
   bool isC() const { return translation_.has_value(); }
+  /// Of C only.
+  const Translation& translation() const { return *translation_; }
   size_t size() const { return parts_.size(); }
 
   /// Where scripts start from, with its dependences. The model of a scop has no bounds, accesses or

@@ -5,6 +5,7 @@
 
 #include "driver/commands.h"
 #include "driver/compiler_call.h"
+#include "driver/schedule_command.h"
 #include "driver/script_commands.h"
 #include "frontend/clang/parse.h"
 #include "support/process.h"
@@ -22,6 +23,7 @@ constexpr const char* kUsage = R"(Makes marked C loop nests fast, and keeps thei
   loopwright tune [options] -- COMMAND...
   loopwright tune [options] FILE.c [-- ARGS...]
   loopwright report [-o FILE]
+  loopwright schedule INPUT [--slp] [-o OUT]
   loopwright recover SOURCE TARGET [--format FORMAT]
   loopwright apply SCRIPT INPUT -o OUT
   loopwright export SCRIPT INPUT --format FORMAT
@@ -38,6 +40,7 @@ class CommandLine {
     addBuildOptions();
     addTuningOptions();
     addCommands();
+    addScheduleCommand();
     addScriptCommands();
   }
 
@@ -149,6 +152,21 @@ class CommandLine {
         ->add_option("-o,--output", output_, "The file to write, or -; by default report.html");
   }
 
+  void addScheduleCommand() {
+    CLI::App* command = app_.add_subcommand(
+        "schedule", "Run the polyhedral scheduler alone, and print its script and loops");
+    command
+        ->add_option("INPUT", scheduling_.input, "OpenScop, or C; the compiler's flags follow --")
+        ->required();
+    command->add_option("-o,--output", scheduling_.output,
+                        "Write the result too, as OpenScop or C");
+    command->add_flag("--slp{weighted}", scheduling_.guide,
+                      "Keep innermost what SLP vectorises; --slp=plain ignores locality");
+    command->add_option("--fusion", scheduling_.fusion, "smart (default), max or min");
+    command->add_flag("--as-written", scheduling_.asWritten,
+                      "Start from the loops of C as they stand, not from their normal form");
+  }
+
   void addScriptCommands() {
     const auto addCommand = [&](const char* name, const char* meaning, const char* first,
                                 const char* firstMeaning, const char* second) {
@@ -208,6 +226,7 @@ class CommandLine {
     if (app_.got_subcommand("profile")) return runProfile(options_, output_, rest);
     if (app_.got_subcommand("tune")) return runTune(options_, file_, rest);
     if (app_.got_subcommand("report")) return runReport(options_, output_.value_or("report.html"));
+    if (app_.got_subcommand("schedule")) return runSchedule(options_, scheduling_, rest);
     if (app_.got_subcommand("recover")) return runRecover(options_, request_, rest);
     if (app_.got_subcommand("apply")) return runApply(options_, request_, rest);
     if (app_.got_subcommand("export")) return runExport(options_, request_, rest);
@@ -224,6 +243,7 @@ class CommandLine {
   Words files_, adopted_;
   bool asJson_ = false;
   ScriptRequest request_;
+  ScheduleRequest scheduling_;
 };
 
 int runTool(const Words& arguments) {

@@ -93,13 +93,13 @@ class IterationLister {
 /// Numbers the elements that accesses reach.
 class ElementTable {
  public:
-  ElementTable(const Model& model, std::vector<TracedElement>& elements)
-      : model_(model), elements_(elements) {}
+  ElementTable(const Schedule& schedule, std::vector<TracedElement>& elements)
+      : model_(*schedule.model), quotients_(schedule.quotients), elements_(elements) {}
 
   size_t elementOf(const Expr& access, const Names& iterators, const Sizes& values) {
     Iteration subscripts;
     for (const Expr& subscript : access.operands) {
-      subscripts.push_back(valueAt(affinePartOf(subscript), values));
+      subscripts.push_back(valueAt(affinePartOf(subscript), values, quotients_));
       // What data decides is taken to lie anywhere, but in the same place for the same iterators.
       if (const Expr* opaque = opaquePartOf(subscript))
         for (const std::string& iterator : iterators)
@@ -124,6 +124,7 @@ class ElementTable {
   }
 
   const Model& model_;
+  const Quotients& quotients_;
   std::vector<TracedElement>& elements_;
   std::map<std::pair<std::string, Iteration>, size_t> rows_;
   std::map<TracedElement, size_t> numbers_;
@@ -145,7 +146,7 @@ SlpTrace traceOf(const Schedule& schedule, const std::vector<std::vector<Iterati
   Quotients quotients = schedule.quotients;
   const std::vector<Time> times = timesOf(schedule, quotients);
   SlpTrace trace;
-  ElementTable table(model, trace.elements);
+  ElementTable table(schedule, trace.elements);
   std::multimap<Iteration, TracedInstance> byTime;
   for (size_t s = 0; s < model.statements.size(); ++s) {
     const Statement& statement = model.statements[s];
