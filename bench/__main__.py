@@ -22,12 +22,14 @@ from bench.polybench.suite import measure_polybench
 from bench.process import BenchError
 from bench.programs import measure_programs
 from bench.recovery import measure_recovery
+from bench.scheduler import measure_scheduler
 from bench.settings import ROOT, Settings
 from bench.spellings import measure_spellings
 from bench.table import Table
 
 SUITES: dict[str, Callable[[Settings], Table]] = {
     "polybench": measure_polybench,
+    "scheduler": measure_scheduler,
     "dense": measure_dense,
     "apps": measure_apps,
     "spellings": measure_spellings,

@@ -50,7 +50,7 @@ class Heat:
             self.dropped[build] = error
 
 
-def _run(settings: Settings, binary: Binary, action: str) -> dict[str, float]:
+def figures_of(settings: Settings, binary: Binary, action: str) -> dict[str, float]:
     """The figures that a kernel prints, on saving or comparing its results."""
     printed = run(settings, [binary.path, action, settings.work / "results"]).stdout
     lines = re.findall(r"^(\w+) ([\d.e+-]+|inf)$", printed, re.MULTILINE)
@@ -60,8 +60,8 @@ def _run(settings: Settings, binary: Binary, action: str) -> dict[str, float]:
     return figures
 
 
-def _checked_seconds(settings: Settings, binary: Binary) -> float:
-    figures = _run(settings, binary, "compare")
+def checked_seconds(settings: Settings, binary: Binary) -> float:
+    figures = figures_of(settings, binary, "compare")
     error, tolerance = figures.get("largest_error", math.inf), binary.program.tolerance
     if error > tolerance:
         raise WrongResultError(f"a result is off by {error:.3g}, where {tolerance:g} is allowed")
@@ -70,7 +70,7 @@ def _checked_seconds(settings: Settings, binary: Binary) -> float:
 
 def run_heat(settings: Settings, builder: Builder, kernel: Kernel) -> Heat:
     binaries = {"plain": builder.plain(kernel)} | builder.ours(kernel)
-    first = _run(settings, binaries["plain"], "save")
+    first = figures_of(settings, binaries["plain"], "save")
     heat = Heat(kernel, first["flops"], int(first["bytes"]), {"plain": [first["kernel_seconds"]]})
     for name, recipe in builder.peers(kernel).items():
         with heat.dropping(name):
@@ -81,7 +81,7 @@ def run_heat(settings: Settings, builder: Builder, kernel: Kernel) -> Heat:
             if name in heat.dropped or len(times) >= turn or sum(times) > settings.patience:
                 continue
             with heat.dropping(name):
-                heat.times[name] = [*times, _checked_seconds(settings, binary)]
+                heat.times[name] = [*times, checked_seconds(settings, binary)]
     heat.optimised_calls = optimised_calls(settings, binaries[heat.ours])
     if "OpenBLAS" in heat.times:
         heat.library_kernel = run_once(settings, binaries["OpenBLAS"]).library_kernel

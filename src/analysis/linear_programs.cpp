@@ -12,7 +12,9 @@ namespace lw {
 Constraints nonNegativeForms(const Constraints& set) {
   return remembered(set, [&] {
     Names names = isl::namesOf(set);
-    isl::BasicSet forms(isl_basic_set_coefficients(isl::toBasicSet(set, {}, names)));
+    // Each constraint is a multiplier to eliminate, at a cost that grows exponentially.
+    isl::BasicSet forms(isl_basic_set_coefficients(isl_basic_set_remove_redundancies(
+        isl_basic_set_detect_equalities(isl::toBasicSet(set, {}, names)))));
     names.insert(names.begin(), kConstantTerm);
     return isl::toConstraints(std::move(forms), names);
   });

@@ -1,6 +1,7 @@
 """The benchmarks report what they measured, and refuse results that are wrong or empty."""
 
 import json
+import platform
 import sys
 from typing import Any
 
@@ -69,3 +70,12 @@ def test_every_spelling_and_build_cost_is_measured(work: Workspace) -> None:
     figures = bench(work, "spellings", "build-cost", "--size=150")
     assert len(figures["spellings"]["rows"]) == len(list(ROOT.glob("bench/kernels/spellings/*.c")))
     assert figures["build-cost"]["rows"]["no marker"]["plain MB"] > 0
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it counts x86 instructions")
+def test_the_scheduler_suite_counts_executed_vector_instructions(work: Workspace) -> None:
+    options = ["--kernels=trisolv", "--runs=1", "--flags=-O3"]
+    row = bench(work, "scheduler", *options)["scheduler"]["rows"]["trisolv"]
+    # 400 * 399 / 2 products and as many sums, two in each instruction.
+    assert row["weighted vectors"] == pytest.approx(400 * 399 / 2, rel=0.05)
+    assert row["plain ms"] > 0
