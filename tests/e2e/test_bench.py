@@ -74,8 +74,8 @@ def test_every_spelling_and_build_cost_is_measured(work: Workspace) -> None:
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it counts x86 instructions")
 def test_the_scheduler_suite_counts_executed_vector_instructions(work: Workspace) -> None:
-    options = ["--kernels=trisolv", "--runs=1", "--flags=-O3"]
-    row = bench(work, "scheduler", *options)["scheduler"]["rows"]["trisolv"]
-    # 400 * 399 / 2 products and as many sums, two in each instruction.
-    assert row["weighted vectors"] == pytest.approx(400 * 399 / 2, rel=0.05)
-    assert row["plain ms"] > 0
+    options = ["--kernels=mvt", "--runs=1", "--flags=-O3"]
+    row = bench(work, "scheduler", *options)["scheduler"]["rows"]["mvt"]
+    # Twice 400 * 400 products and as many sums, two in each instruction.
+    assert row["weighted vectors"] == pytest.approx(2 * 400 * 400, rel=0.05)
+    assert row["weighted ms"] > 0
