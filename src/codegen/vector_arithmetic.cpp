@@ -120,6 +120,14 @@ Vector VectorText::shift(const Expr& expr) {
 Vector VectorText::mathCall(const Expr& expr) {
   if (expr.name == Shape{expr[0].type}.helper("bits"))
     return values_.reinterpret(valueOf(expr[0]), expr.type);
+  // A function of the caller's own, named as a helper of one lane is.
+  if (expr.name.starts_with("lw_") && expr.name.ends_with("x1")) {
+    std::vector<Vector> arguments;
+    arguments.reserve(expr.operands.size());
+    for (const Expr& operand : expr.operands) arguments.push_back(valueOf(operand));
+    return values_.apply(expr.name.substr(3, expr.name.rfind('_') - 3), expr.type,
+                         std::move(arguments));
+  }
   if (!hasVectorForm(expr.name, program_.fp == FpMode::Strict)) return laneByLane(expr);
   const std::string function = expr.name.substr(0, expr.name.size() - (expr.type == Type::F32));
   if (findMathFunction(function)->vectorForm < VectorForm::Glibc222)

@@ -1,0 +1,213 @@
+"""What each block parameter tiles, and which of its sizes are safe.
+
+The kernel is surveyed for some sizes, and again with each parameter changed. Whatever changes with a
+parameter belongs to it.
+"""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from loopwright._core import Sighting
+from loopwright.errors import HintError
+
+Blocks = Mapping[str, int]
+Grid = tuple[int, int, int]
+Pairs = list[tuple[Sighting, Sighting]]
+
+# Taken for an extent that only data tells, where a block need not cover it.
+UNKNOWN_EXTENT = 1024
+LARGEST_BLOCK = 1 << 20
+
+
+def power_of_two_over(number: int) -> int:
+    return 1 << max(number - 1, 0).bit_length()
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a kernel does with a block parameter."""
+
+    extent: int
+    least: int = 1
+    """Smaller blocks would leave a part of the extent out."""
+    most: int = LARGEST_BLOCK
+    """Larger ones would run past an end that no mask guards."""
+    is_vector: bool = False
+    """It is the last axis of what is stored."""
+    is_looped: bool = False
+    is_doubtful: bool = False
+    """Something is addressed by the number of the block, so results may depend on its size."""
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A block that is loaded, stored or multiplied. An axis is a size, times some parameters."""
+
+    kind: str
+    axes: tuple[tuple[float, tuple[str, ...]], ...]
+    element_bits: int
+
+    def shape(self, blocks: Blocks) -> list[float]:
+        sizes = []
+        for size, names in self.axes:
+            for name in names:
+                size *= blocks[name]
+            sizes.append(size)
+        return sizes
+
+
+@dataclass(frozen=True)
+class Layout:
+    roles: dict[str, Role]
+    tiles: tuple[Tile, ...]
+
+
+def _paired(before: Sequence[Sighting], after: Sequence[Sighting]) -> Pairs:
+    """Unrolling may change how many operations a line has, so they are matched line by line."""
+    others = defaultdict(list)
+    for sighting in after:
+        others[sighting.kind, sighting.place].append(sighting)
+    return [(one, (others[one.kind, one.place] or [one]).pop(0)) for one in before]
+
+
+class Inspection:
+    """`probe` has a size for each parameter, and `changes` another with which the kernel compiles."""
+
+    def __init__(
+        self,
+        place: str,
+        probe: Blocks,
+        changes: Blocks,
+        survey: Callable[[Blocks, Grid], list[Sighting]],
+        grid: Callable[[Blocks], Grid],
+    ) -> None:
+        self._place, self._probe, self._changes = place, probe, changes
+        self._survey, self._grid = survey, grid
+        self._sightings = survey(probe, (0, 0, 0))
+        self._pairs = {name: self._compare(name, (0, 0, 0)) for name in probe}
+
+    def _compare(self, name: str, program: Grid) -> Pairs:
+        changed = {**self._probe, name: self._changes[name]}
+        return _paired(self._survey(self._probe, program), self._survey(changed, program))
+
+    def layout(self, extents: Mapping[str, int], reference: Blocks) -> Layout:
+        tiles = tuple(self._tiles())
+        stored = [tile for tile in tiles if tile.kind == "store" and tile.axes]
+        last_axes = {name for tile in stored or tiles if tile.axes for name in tile.axes[-1][1]}
+        roles = {
+            name: self._role(name, extents.get(name), reference.get(name), name in last_axes)
+            for name in self._probe
+        }
+        return Layout(roles, tiles)
+
+    def _tiles(self) -> Iterator[Tile]:
+        for index, sighting in enumerate(self._sightings):
+            if sighting.kind not in ("load", "store", "dot"):
+                continue
+            axes = []
+            for axis, size in enumerate(sighting.shape):
+                names = tuple(
+                    name
+                    for name, pairs in self._pairs.items()
+                    if pairs[index][1].shape[axis : axis + 1] != [size]
+                )
+                unit = float(size)
+                for name in names:
+                    unit /= self._probe[name]
+                axes.append((unit, names))
+            yield Tile(sighting.kind, tuple(axes), sighting.element_bits)
+
+    def _steppers(self, name: str) -> dict[str, int | None]:
+        """The grid's axes and the loops that answer to a parameter, with the extents that they show."""
+        found: dict[str, int | None] = {}
+        finest = self._grid({**self._probe, name: 1})
+        coarsest = self._grid({**self._probe, name: 1 << 30})
+        for axis in range(3):
+            if finest[axis] != coarsest[axis]:
+                found[str(axis)] = (
+                    finest[axis] // coarsest[axis] if coarsest[axis] else finest[axis]
+                )
+        for loop, other in self._pairs[name]:
+            if loop.kind == "loop" and loop.shape != other.shape:
+                counts_blocks = loop.shape[0] == other.shape[0]
+                scale = self._probe[name] if counts_blocks else 1
+                found[loop.place] = None if loop.extent is None else loop.extent * scale
+        return found
+
+    def _role(self, name: str, hinted: int | None, reference: int | None, is_vector: bool) -> Role:
+        steppers = self._steppers(name)
+        own = [(a, b) for a, b in self._pairs[name] if a.ranges != b.ranges]
+        # A bound that moves with the block's size, as `i < BLOCK // 2` does, is not its extent.
+        bounds = [a for a, b in own if a.kind == "bound" and a.extent == b.extent]
+        stepped = [bound.extent for bound in bounds if bound.follows & steppers.keys()]
+        still = [bound for bound in bounds if not bound.follows & steppers.keys()]
+        is_unmasked = any(a.unmasked != b.unmasked for a, b in own)
+
+        if still and all(bound.extent is not None for bound in still):
+            least = self._least(name, still)
+        elif still or not steppers:
+            return self._unseen(
+                name, hinted, reference, is_vector, is_exact=is_unmasked and not still
+            )
+        else:
+            least = 1
+        if not steppers:
+            return Role(least, least, is_vector=is_vector)
+
+        shown = [x for x in stepped if x is not None] or [
+            x for x in steppers.values() if x is not None
+        ]
+        actual = max(statistics.median_low(shown), 1) if shown else None
+        most = LARGEST_BLOCK
+        if is_unmasked:
+            whole = actual or hinted or reference or 1
+            most = whole & -whole
+        is_doubtful = not own or any(
+            a.follows & steppers.keys()
+            and a.ranges == b.ranges
+            and (a.kind == "store" or not a.ranges)
+            for a, b in self._pairs[name]
+            if a.kind in ("load", "store")
+        )
+        is_looped = any(not stepper.isdigit() for stepper in steppers)
+        return Role(
+            hinted or actual or UNKNOWN_EXTENT, least, most, is_vector, is_looped, is_doubtful
+        )
+
+    def _least(self, name: str, bounds: Sequence[Sighting]) -> int:
+        """The size that covers the extents, with the help of a grid that is fixed."""
+        extent = max(bound.extent or 1 for bound in bounds)
+        x, y, z = (max(count - 1, 0) for count in self._grid(self._probe))
+        change = self._changes[name] - self._probe[name]
+        at_last_program = [
+            (a.extent or 1, ((a.extent or 0) - (b.extent or 0)) // change)
+            for a, b in self._compare(name, (x, y, z))
+            if a.kind == "bound"
+            and a.ranges != b.ranges
+            and any(a.place == bound.place for bound in bounds)
+        ]
+        needs = [
+            -(-(rest + before * self._probe[name]) // (before + 1))
+            for rest, before in at_last_program
+            if before >= 0
+        ]
+        is_shared = bool(needs) and all(before > 0 for _, before in at_last_program)
+        return max(1, *needs, *([] if is_shared else [extent]))
+
+    def _unseen(
+        self, name: str, hinted: int | None, reference: int | None, is_vector: bool, is_exact: bool
+    ) -> Role:
+        """Nothing steps over the block, and the kernel does not show its extent."""
+        if hinted is not None and is_exact and hinted != power_of_two_over(hinted):
+            raise HintError(
+                f"{self._place}: {name} has no mask, so its extent {hinted} must be a power of two"
+            )
+        size = power_of_two_over(hinted) if hinted else reference
+        if size is None:
+            raise HintError(
+                f"{self._place}: cannot tell what {name} must cover; pass it at the launch, "
+                "or name it in input_size or reference"
+            )
+        return Role(size, size, size, is_vector)

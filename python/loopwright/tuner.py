@@ -1,0 +1,287 @@
+"""The search of a space, on the arguments of a real launch."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from triton.errors import TritonError
+
+from loopwright import _core, model
+from loopwright.blocks import Blocks
+from loopwright.errors import HintError, KernelError
+from loopwright.hints import Hints
+from loopwright.outputs import Outputs
+from loopwright.program import Program
+from loopwright.space import Config, Space
+
+DEFAULT_BUDGET = 10.0
+MOST_COMPILERS = 4
+# The learner sees this many of the model's favourites.
+SHORTLIST = 400
+# A timing is the least of a few samples, each at least this long.
+SAMPLE_SECONDS = 3e-4
+SAMPLES = 5
+NOTICEABLE = 0.03
+
+
+@dataclass(frozen=True)
+class Trial:
+    config: Config
+    seconds: float
+    """Of one run, without the launch. Infinite if it was rejected."""
+    rejection: str | None = None
+
+
+class Tuner:
+    def __init__(
+        self,
+        space: Space,
+        hints: Hints,
+        arguments: _core.Arguments,
+        program_for: Callable[[Blocks, int], Program],
+    ) -> None:
+        self._space, self._hints, self._arguments = space, hints, arguments
+        self._program_for = program_for
+        budget = (
+            hints.budget
+            if hints.budget is not None
+            else math.inf
+            if hints.exhaustive
+            else DEFAULT_BUDGET
+        )
+        self._deadline = time.monotonic() + budget
+        self._is_doubtful = any(role.is_doubtful for role in space.layout.roles.values())
+        self._trials: dict[Config, Trial] = {}
+        self._programs: dict[Config, Program] = {}
+        self._outputs: Outputs
+
+    def run(self) -> tuple[Config, list[Trial]]:
+        """Leaves the arguments as they were, whatever happens."""
+        ranking = self._ranking()
+        favourite = self._compiling(ranking)
+        reference = (
+            self._favourite_with(self._space.reference) if self._space.reference else favourite
+        )
+        program = self._program(reference)
+        needs_no_run = self._hints.budget == 0 and reference == favourite and not self._is_doubtful
+        if (
+            needs_no_run
+            or program.translation.has_hidden_effects
+            or self._space.block_count(reference.blocks) == 0
+        ):
+            return reference, []
+
+        # A run of no programs turns down a read-only array before anything is restored to it.
+        first = self._build(
+            list(dict.fromkeys([reference, favourite, *ranking[: self._spare_compilers()]]))[
+                : max(self._compilers(), 2)
+            ]
+        )
+        program.run(self._arguments, (0,), 1, checks=self._is_doubtful)
+        self._outputs = Outputs(program, self._arguments)
+        try:
+            self._learn_results(reference, ranking)
+            if self._hints.budget == 0:
+                return (
+                    favourite
+                    if favourite == reference or not self._objection(favourite)
+                    else reference
+                ), []
+            for config in first:
+                self._try(config, is_trusted=config == reference)
+            self._search(ranking)
+            return self._final(), list(self._trials.values())
+        finally:
+            self._outputs.restore()
+
+    def _compilers(self) -> int:
+        return min(_core.available_threads(), MOST_COMPILERS)
+
+    def _spare_compilers(self) -> int:
+        return 0 if self._hints.budget == 0 else MOST_COMPILERS
+
+    def _with_likely_threads(self, blocks: Blocks, vec_size: int) -> Config:
+        return Config(
+            blocks, vec_size, model.likely_threads(self._space, blocks, self._arguments.array_bytes)
+        )
+
+    def _ranking(self) -> list[Config]:
+        """One configuration for each build, the model's favourite first."""
+        space = self._space
+        choices = sorted(map(self._favourite_with, space.block_choices()), key=self._estimate)
+        is_whole = self._hints.exhaustive
+        builds = [
+            Config(choice.blocks, vec_size, choice.thread_count)
+            for choice in (choices if is_whole else choices[:SHORTLIST])
+            for vec_size in space.vec_sizes(choice.blocks)[
+                : None if is_whole else 2 * model.USUAL_VECTORS
+            ]
+        ]
+        return sorted(builds, key=self._estimate)[: None if is_whole else SHORTLIST]
+
+    def _estimate(self, config: Config) -> float:
+        # Where the model would not fork, having blocks for more threads is worth nothing.
+        return model.estimate(self._space, config)
+
+    def _favourite_with(self, blocks: Blocks) -> Config:
+        return self._with_likely_threads(
+            blocks, self._space.vec_sizes(blocks)[: model.USUAL_VECTORS][-1]
+        )
+
+    def _program(self, config: Config) -> Program:
+        build = config.with_threads(1)
+        if build not in self._programs:
+            self._programs[build] = self._program_for(config.blocks, config.vec_size)
+        return self._programs[build]
+
+    def _compiling(self, configs: Sequence[Config]) -> Config:
+        """The first whose blocks the kernel accepts; it may hold a `static_assert` on them."""
+        refusals: dict[tuple[int, ...], TritonError] = {}
+        for config in configs:
+            if (sizes := tuple(config.blocks.values())) not in refusals:
+                try:
+                    self._program(config)
+                    return config
+                except TritonError as error:
+                    refusals[sizes] = error
+        if self._space.reference:
+            return self._favourite_with(self._space.reference)
+        raise next(iter(refusals.values()))
+
+    def _build(self, configs: Sequence[Config]) -> list[Config]:
+        """Compiles side by side, while nothing is timed. Returns those that Triton accepts."""
+        accepted = []
+        with ThreadPoolExecutor(self._compilers()) as pool:
+            jobs = []
+            for config in configs:
+                try:
+                    program = self._program(config)
+                except TritonError as error:
+                    self._trials[config] = Trial(
+                        config, math.inf, f"Triton refuses it: {str(error).splitlines()[-1]}"
+                    )
+                    continue
+                accepted.append(config)
+                for checks in {False, self._is_doubtful}:
+                    jobs.append(pool.submit(program.prepare, self._arguments, checks))
+            for job in jobs:
+                job.result()
+        return accepted
+
+    def _run_afresh(self, config: Config) -> None:
+        self._outputs.reset()
+        checks = self._is_doubtful or _core.wants_checks()
+        self._program(config).run(
+            self._arguments, self._space.grid(config.blocks), config.thread_count, checks=checks
+        )
+
+    def _learn_results(self, reference: Config, ranking: Sequence[Config]) -> None:
+        """With no reference from the user, the results must not depend on a doubtful block's size."""
+        if self._space.reference or not self._is_doubtful:
+            self._run_afresh(reference)
+            self._outputs.expect_these()
+            return
+        doubtful = [name for name, role in self._space.layout.roles.items() if role.is_doubtful]
+        objection = self._objection(reference, compare=False)
+        self._outputs.expect_these()
+        for name in doubtful:
+            others = [config for config in ranking if config[name] != reference[name]]
+            for other in self._build(others[:1]):
+                objection = objection or self._objection(other)
+        if objection:
+            raise HintError(
+                f"{self._program(reference).place}: the kernel is right only for some sizes of "
+                f"{' and '.join(doubtful)} (with one, {objection}); pass one at the launch, or in reference"
+            )
+
+    def _objection(self, config: Config, compare: bool = True) -> str | None:
+        try:
+            self._run_afresh(config)
+        except KernelError as error:
+            return str(error)
+        return "its results differ" if compare and not self._outputs.are_as_expected() else None
+
+    def _time(self, config: Config, samples: int = SAMPLES) -> float:
+        program, grid = self._program(config), self._space.grid(config.blocks)
+        best = min((trial.seconds for trial in self._trials.values()), default=math.inf)
+        least, runs = math.inf, 1
+        for sample in range(samples):
+            self._outputs.restore(only_if_read=True)
+            least = min(least, program.run(self._arguments, grid, config.thread_count, runs))
+            if not self._outputs.feed_back:
+                runs = math.ceil(SAMPLE_SECONDS / max(least, 1e-7))
+            is_long = least > 10 * SAMPLE_SECONDS
+            if is_long and (sample >= 1 or least > 1.5 * best or time.monotonic() > self._deadline):
+                break
+        return least
+
+    def _try(self, config: Config, is_trusted: bool = False) -> None:
+        """Times a build for its likely threads, and then for fewer or more while that gains."""
+        if not is_trusted and (objection := self._objection(config)):
+            self._trials[config] = Trial(config, math.inf, objection)
+            return
+
+        def seconds_with(threads: int) -> float:
+            variant = config.with_threads(threads)
+            if variant not in self._trials:
+                self._trials[variant] = Trial(variant, self._time(variant))
+            return self._trials[variant].seconds
+
+        counts = self._space.thread_counts(config.blocks)
+        is_brief = seconds_with(config.thread_count) < SAMPLE_SECONDS
+        if self._hints.exhaustive:
+            for threads in counts:
+                seconds_with(threads)
+        for factor in (2, 0.5) if is_brief or counts[-1] > MOST_COMPILERS else (2,):
+            threads = config.thread_count
+            while (other := min(max(int(threads * factor), counts[0]), counts[-1])) != threads:
+                if seconds_with(other) >= seconds_with(threads):
+                    break
+                threads = other
+
+    def _by_build(self) -> dict[Config, float]:
+        seconds: dict[Config, float] = {}
+        for config, trial in self._trials.items():
+            build = config.with_threads(1)
+            seconds[build] = min(seconds.get(build, math.inf), trial.seconds)
+        return seconds
+
+    def _search(self, ranking: Sequence[Config]) -> None:
+        """Takes what the learner expects most of, until rounds bring nothing or it expects nothing."""
+        patience = 1 if self._hints.budget is None else 4
+        idle_rounds = 0
+        while time.monotonic() < self._deadline and (
+            self._hints.exhaustive or idle_rounds < patience
+        ):
+            measured = self._by_build()
+            best = min(measured.values())
+            untried = [config for config in ranking if config.with_threads(1) not in measured]
+            if not untried:
+                return
+            guesses = _core.guess_losses(
+                [self._traits(self._with_likely_threads(c.blocks, c.vec_size)) for c in measured],
+                [1 - best / seconds for seconds in measured.values()],
+                [self._traits(config) for config in untried],
+            )
+            hopes = sorted(
+                zip((loss - doubt / 2 for loss, doubt in guesses), range(len(untried)), strict=True)
+            )
+            for config in self._build([untried[index] for _, index in hopes[: self._compilers()]]):
+                self._try(config)
+            gained = min(self._by_build().values()) < (1 - NOTICEABLE) * best
+            idle_rounds = 0 if gained else idle_rounds + 1
+
+    def _traits(self, config: Config) -> tuple[dict[str, int], float]:
+        return {**config.blocks, "vec_size": config.vec_size}, math.log(self._estimate(config))
+
+    def _final(self) -> Config:
+        """Those that are close are timed again, in turn."""
+        leaders = sorted(self._trials.values(), key=lambda trial: trial.seconds)[:3]
+        seconds = {t.config: t.seconds for t in leaders if t.seconds < 1.15 * leaders[0].seconds}
+        for _ in range(2):
+            for config in seconds if len(seconds) > 1 and time.monotonic() < self._deadline else ():
+                seconds[config] = min(seconds[config], self._time(config, 3))
+                self._trials[config] = Trial(config, seconds[config])
+        return min(seconds, key=seconds.__getitem__)

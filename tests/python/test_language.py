@@ -1,0 +1,159 @@
+"""Each part of the language gives what Triton's interpreter gives."""
+
+from pathlib import Path
+
+import numpy as np
+import oracle
+import pytest
+import triton.language as tl
+from triton.language.extra import libdevice
+
+import loopwright
+import triton
+
+PATH = Path(__file__).with_name("language_kernels.py")
+KERNELS = oracle.kernels_in(PATH)
+
+
+@pytest.fixture(scope="module")
+def interpreted(tmp_path_factory):
+    return oracle.interpret(PATH, tmp_path_factory.mktemp("language"))
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_agrees_with_the_interpreter(name, interpreted):
+    oracle.assert_agrees(name, KERNELS[name], interpreted)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("hardware", "compiler"),
+    [("neon", "gcc"), ("avx2", "gcc"), ("avx512", "clang-19"), ("avx2", "clang-19")],
+)
+@pytest.mark.parametrize("name", KERNELS)
+def test_at_other_widths(name, hardware, compiler, interpreted, monkeypatch):
+    monkeypatch.setenv("CC", compiler)
+    kernel = loopwright.heuristic_intent(hardware=hardware, budget=0)(KERNELS[name])
+    oracle.assert_agrees(name, kernel, interpreted, vec_size=24)
+
+
+@triton.jit
+def apply(x, out, function: tl.constexpr, size: tl.constexpr):
+    i = tl.program_id(0) * size + tl.arange(0, size)
+    tl.store(out + i, function(tl.load(x + i)))
+
+
+def applied(function, x, dtype, hardware=None):
+    out = np.empty(len(x), dtype)
+    kernel = loopwright.heuristic_intent(hardware=hardware, budget=0)(apply)
+    kernel[(len(x) // 32,)](x, out, function, 32)
+    return out
+
+
+@triton.jit
+def same(x):
+    return x
+
+
+@triton.jit
+def exponential(x):
+    return tl.exp(x)
+
+
+@triton.jit
+def through_bfloat(x):
+    return x.to(tl.bfloat16)
+
+
+@triton.jit
+def through_fp8(x):
+    return x.to(tl.float8e5).to(tl.float32) + 1024 * x.to(tl.float8e4nv).to(tl.float32)
+
+
+@triton.jit
+def from_libdevice(x):
+    smooth = (
+        libdevice.tanh(x) + libdevice.asinh(x) + libdevice.pow(x * x, 0.75) + libdevice.expm1(x)
+    )
+    return smooth + libdevice.rint(4 * x) + libdevice.isnan(x) + libdevice.popc(x.to(tl.int32))
+
+
+@pytest.mark.parametrize("hardware", [None, "neon"])
+def test_exp_is_within_two_units_in_the_last_place(hardware):
+    x = np.linspace(-110, 90, 1 << 16, dtype=np.float32)
+    x[:4] = -np.inf, np.inf, np.nan, 0
+    with np.errstate(over="ignore"):
+        exact = np.exp(x.astype(np.float64)).astype(np.float32)
+    got = applied(exponential, x, np.float32, hardware)
+    np.testing.assert_array_equal(got[:4], [0, np.inf, np.nan, 1])
+    np.testing.assert_array_max_ulp(got[4:], exact[4:], 2)
+
+
+@pytest.mark.parametrize("hardware", [None, "neon"])
+def test_halves_are_converted_exactly(hardware):
+    every = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    np.testing.assert_array_equal(
+        applied(same, every, np.float32, hardware), every.astype(np.float32)
+    )
+    floats = (np.arange(1 << 20, dtype=np.uint32) << 12).view(np.float32)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(
+            applied(same, floats, np.float16, hardware), floats.astype(np.float16)
+        )
+
+
+def test_narrower_floats_round_to_the_nearest_even():
+    x = np.resize(np.float32([1 + 2**-8, 1 + 3 * 2**-8, -1 - 2**-7, np.nan]), 32)
+    np.testing.assert_array_equal(
+        applied(through_bfloat, x, np.float32)[:4], [1, 1 + 2**-6, -1 - 2**-7, np.nan]
+    )
+    x = np.resize(np.float32([1.125, -1.1875, 1e6, 2**-9]), 32)
+    want = [1 + 1024 * 1.125, -1.25 - 1024 * 1.25, 57344 + 1024 * 448, 2**-9 + 2]
+    np.testing.assert_array_equal(applied(through_fp8, x, np.float32)[:4], want)
+
+
+def test_libdevice():
+    x = np.linspace(0, 7.9, 64, dtype=np.float32)
+    ones = np.array([int(value).bit_count() for value in x])
+    want = np.tanh(x) + np.arcsinh(x) + x**1.5 + np.expm1(x) + np.rint(4 * x) + ones
+    np.testing.assert_allclose(applied(from_libdevice, x, np.float32), want, rtol=1e-5)
+
+
+@triton.jit
+def divide(a, b, out):
+    i = tl.arange(0, 4)
+    tl.store(out + i, tl.load(a + i) // tl.load(b + i) + tl.load(a + 1) % tl.load(b + 1))
+
+
+def test_no_division_traps():
+    out = np.zeros(4, np.int64)
+    divide[(1,)](np.int64([5, -(2**63), 9, -9]), np.int64([0, -1, -1, 2]), out)
+    assert list(out[1:]) == [-(2**63), -9, -4]
+
+
+@triton.jit
+def add_under_a_lock(lock, total):
+    while tl.atomic_cas(lock, 0, 1) == 1:
+        pass
+    tl.store(total + tl.arange(0, 32), tl.load(total + tl.arange(0, 32)) + 1)
+    tl.atomic_xchg(lock, 0)
+    tl.atomic_add(total + 32 + tl.arange(0, 32), 1)
+
+
+def test_threads_lose_no_update():
+    total = np.zeros(64, np.float32)
+    add_under_a_lock[(50, 40, 10)](np.zeros(1, np.int32), total, thread_count=4)
+    np.testing.assert_array_equal(total, 20000)
+
+
+@triton.jit
+def shout(x):
+    tl.device_print('50% of "x"', tl.load(x + tl.arange(0, 2)))
+
+
+def test_print(capfd):
+    shout[(1,)](np.int32([7, -8]))
+    assert capfd.readouterr().out.splitlines() == [
+        'pid (0, 0, 0) idx (0) 50% of "x": 7',
+        'pid (0, 0, 0) idx (1) 50% of "x": -8',
+    ]

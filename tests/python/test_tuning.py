@@ -1,0 +1,209 @@
+"""heuristic_intent: the space that hints leave, and a search that nobody notices."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+import triton.language as tl
+
+import loopwright
+import triton
+from loopwright import _core, heuristic_intent, toolchain
+
+PROGRAMS = Path(__file__).parents[1] / "programs/triton"
+
+
+def program(name):
+    return runpy.run_path(str(PROGRAMS / f"{name}.py"))
+
+
+def check(module, kernel, shape, **blocks):
+    args, grid, constants = module["make"](shape)
+    want = module["expected"](args)
+    kernel[grid](*args, **constants, **blocks)
+    for index, values in want.items():
+        np.testing.assert_allclose(args[index], values, **module["TOLERANCE"])
+
+
+def space_of(name, shape, pins=None, **hints):
+    module = program(name)
+    args, grid, constants = module["make"](shape)
+    return heuristic_intent(**hints)(module["kernel"]).space(
+        grid, *args, **constants, **(pins or {})
+    )
+
+
+@triton.jit
+def scale_in_place(x, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(x + i, tl.load(x + i, i < n) * 2 + 1, i < n)
+
+
+def over(n):
+    return lambda meta: (triton.cdiv(n, meta["BLOCK"]),)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in PROGRAMS.glob("*.py")))
+def test_the_models_choice_is_right(name):
+    module = program(name)
+    kernel = heuristic_intent(budget=0)(module["kernel"])
+    check(module, kernel, module["SHAPES"][-2])
+    assert kernel.trials == []
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", sorted(path.stem for path in PROGRAMS.glob("*.py")))
+def test_every_shape_and_its_tuning(name):
+    module = program(name)
+    for shape in module["SHAPES"]:
+        default = module["DEFAULT"](shape) if callable(module["DEFAULT"]) else module["DEFAULT"]
+        check(module, module["kernel"], shape, **default)
+        kernel = heuristic_intent(reference=default, budget=2)(module["kernel"])
+        check(module, kernel, shape)
+        assert not any(trial.rejection for trial in kernel.trials)
+
+
+def test_the_size_of_the_space(monkeypatch):
+    monkeypatch.setattr(_core, "available_threads", lambda: 12)
+    space = space_of("matmul", (64, 128, 32), hardware="avx512", thread_count_max=8)
+    assert space.vec_size_basic == 16
+    assert space.sizes("BLOCK_M") == [1, 2, 4, 8, 16, 32, 64]
+    assert space.sizes("BLOCK_N") == [16, 32, 64, 128]
+    assert space.sizes("BLOCK_K") == [1, 2, 4, 8, 16, 32]
+    blocks = {"BLOCK_M": 32, "BLOCK_N": 64, "BLOCK_K": 8}
+    assert list(space.vec_sizes(blocks)) == [16, 32, 48, 64]
+    assert space.block_count(blocks) == 4
+    assert list(space.thread_counts(blocks)) == [1, 2, 3, 4]
+    # For BLOCK_N of 16, 32, 64 and 128: its vec_sizes, times the thread counts over all BLOCK_M.
+    assert len(space) == len(set(space)) == 6 * (1 * 56 + 2 * 52 + 4 * 46 + 8 * 39)
+
+
+@pytest.mark.parametrize(
+    ("hardware", "basic"), [("avx2", 8), ("avx512", 16), ("neon", 4), ("sve", 8), ("rvv", 8)]
+)
+def test_blocks_start_at_a_register_and_end_where_they_cover(hardware, basic):
+    sizes = space_of("softmax", (3, 100), hardware=hardware).sizes("BLOCK_N")
+    assert (sizes[0], sizes[-1]) == (basic, 128)
+
+
+@pytest.mark.parametrize("hint", [40, (40,), {"BLOCK_N": 40}, "row_stride"])
+def test_the_ways_to_give_an_extent(hint):
+    assert space_of("softmax", (3, 33), input_size=hint).sizes("BLOCK_N")[-1] == 64
+    assert space_of("softmax", (3, 500), input_size=hint).sizes("BLOCK_N")[-1] == (
+        512 if hint == "row_stride" else 64
+    )
+
+
+def test_the_reference_is_a_candidate_and_given_blocks_are_fixed():
+    space = space_of(
+        "matmul",
+        (8, 16, 4),
+        {"BLOCK_K": 2, "vec_size": 16, "thread_count": 1},
+        hardware="avx512",
+        reference={"BLOCK_M": 64, "BLOCK_N": 2},
+    )
+    assert [(c.BLOCK_M, c.BLOCK_N) for c in space] == [(1, 16), (2, 16), (4, 16), (8, 16), (64, 2)]
+
+
+def test_exhaustive_measures_the_whole_space_and_restores_what_is_written():
+    kernel = heuristic_intent(hardware="avx512", exhaustive=True)(scale_in_place)
+    x = np.arange(100, dtype=np.float32)
+    kernel[over(30)](x[::-1][50:][::-1], 30)
+    np.testing.assert_array_equal(x, np.r_[np.arange(30) * 2 + 1, 30:100])
+    assert {trial.config for trial in kernel.trials} == set(kernel.space(over(30), x, 30))
+    assert kernel.best_config == min(kernel.trials, key=lambda trial: trial.seconds).config
+
+
+def test_results_are_kept_for_a_size_class_and_on_disk(fresh_cache, monkeypatch):
+    def launch(n, **hints):
+        kernel = heuristic_intent(**hints)(scale_in_place)
+        x = np.zeros(n, np.float32)
+        kernel[over(n)](x, n)
+        np.testing.assert_array_equal(x, 1)
+        return kernel.trials
+
+    trials = launch(60)
+    assert len(trials) > 1
+    with monkeypatch.context() as patch:
+        patch.setattr(toolchain.subprocess, "run", None)
+        assert launch(50) == trials
+    if _core.available_threads() > 1:
+        assert launch(60, thread_count_max=1) != trials
+    for file in fresh_cache.rglob("*.json"):
+        file.write_text(file.read_text()[:40])
+    assert launch(60) != trials
+
+
+@pytest.mark.parametrize(
+    "hints", [{}, {"reference": {"BLOCK_N": 16}}, {"input_size": 16}, {"budget": 0}]
+)
+def test_a_block_that_nothing_steps_over_covers_its_row_at_every_launch(hints):
+    module = program("rmsnorm")
+    kernel = heuristic_intent(**{"budget": 1e-9, **hints})(module["kernel"])
+    for shape, block in [((8, 16), 16), ((7, 17), 32), ((8, 16), 16)]:
+        check(module, kernel, shape)
+        assert kernel.best_config["BLOCK_N"] == block
+
+
+def test_a_fixed_grid_needs_blocks_that_reach_the_end():
+    kernel = heuristic_intent(budget=0)(scale_in_place)
+    for programs, block in [(4, 256), (3, 512)]:
+        x = np.zeros(1000, np.float32)
+        kernel[(programs,)](x, 1000)
+        np.testing.assert_array_equal(x, 1)
+        assert kernel.best_config["BLOCK"] == block
+
+
+@triton.jit
+def copy_without_a_mask(x, y, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(y + i, tl.load(x + i))
+
+
+def test_a_block_with_no_mask_divides_its_extent():
+    x = np.zeros(96, np.float32)
+    space = heuristic_intent(hardware="avx2")(copy_without_a_mask).space(over(96), x, x.copy())
+    assert space.sizes("BLOCK") == [8, 16, 32]
+
+
+@triton.jit
+def sum_each_block(x, sums, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(sums + tl.program_id(0), tl.sum(tl.load(x + i, i < n, 0)))
+
+
+@pytest.mark.parametrize("budget", [0, 5])
+def test_results_that_depend_on_the_block_keep_the_reference(budget):
+    x, room = np.ones(64, np.float32), np.zeros(8, np.float32)
+    kernel = heuristic_intent(hardware="avx512", reference={"BLOCK": 32}, budget=budget)(
+        sum_each_block
+    )
+    kernel[over(64)](x, room[:2], 64)
+    assert list(room) == [32, 32, 0, 0, 0, 0, 0, 0]
+    assert all(trial.rejection for trial in kernel.trials if trial.config["BLOCK"] != 32)
+
+
+def test_with_no_reference_such_a_kernel_is_refused():
+    sums = np.zeros(2, np.float32)
+    with pytest.raises(loopwright.HintError, match="right only for some sizes of BLOCK"):
+        heuristic_intent(sum_each_block)[over(64)](np.ones(64, np.float32), sums, 64)
+    assert list(sums) == [0, 0]
+
+
+@triton.jit
+def fussy(x, n, EVEN: tl.constexpr, BLOCK: tl.constexpr):  # noqa: N803
+    tl.static_assert(BLOCK <= 32)
+    for start in range(0, n, BLOCK):
+        i = start + tl.arange(0, BLOCK)
+        tl.store(x + i, 2 if EVEN else 1, i < n)
+
+
+def test_heuristics_apply_and_sizes_that_the_kernel_refuses_are_passed_over():
+    kernel = heuristic_intent(budget=0)(
+        triton.heuristics({"EVEN": lambda args: args["n"] % 2 == 0})(fussy)
+    )
+    x = np.zeros(200, np.int32)
+    kernel[(1,)](x, 200)
+    np.testing.assert_array_equal(x, 2)
+    assert kernel.best_config["BLOCK"] == 32
