@@ -17,7 +17,7 @@ from bench.table import Table
 from bench.triton_suite.cases import PAPER_KERNELS, Case, in_turn, wall_timer
 
 # As people write them for a CPU: every power of two in a range, for each block.
-GRIDS = {
+GRIDS: dict[str, dict[str, tuple[int, ...]]] = {
     "matmul": dict.fromkeys(("BLOCK_M", "BLOCK_N", "BLOCK_K"), (8, 16, 32, 64)),
     "conv2d": {"BLOCK_H": (1, 2, 4, 8, 16, 32), "BLOCK_W": (4, 8, 16, 32, 64)},
     "softmax": {"BLOCK_N": tuple(4 << power for power in range(11))},
@@ -36,7 +36,8 @@ def _repeater(name: str, arrays: int, sizes: int) -> str:
     types = ["void *"] * arrays + ["int "] * sizes
     parameters = ", ".join(f"{kind}a{index}" for index, kind in enumerate(types))
     passed = ", ".join(f"a{index}" for index in range(len(types)))
-    return f"void {name}({parameters}); void repeat(int n, {parameters}) {{ while (n--) {name}({passed}); }}"
+    loop = f"while (n--) {name}({passed});"
+    return f"void {name}({parameters}); void repeat(int n, {parameters}) {{ {loop} }}"
 
 
 def measure_serial_c(compiler: list[str], rounds: int, work: Path) -> Table:

@@ -1,7 +1,7 @@
 """What each block parameter tiles, and which of its sizes are safe.
 
-The kernel is surveyed for some sizes, and again with each parameter changed. Whatever changes with a
-parameter belongs to it.
+The kernel is surveyed for some sizes, and again with each parameter changed. Whatever changes with
+a parameter belongs to it.
 """
 
 import statistics
@@ -73,7 +73,7 @@ def _paired(before: Sequence[Sighting], after: Sequence[Sighting]) -> Pairs:
 
 
 class Inspection:
-    """`probe` has a size for each parameter, and `changes` another with which the kernel compiles."""
+    """`probe` has a size for each parameter, and `changes` another that compiles too."""
 
     def __init__(
         self,
@@ -120,7 +120,7 @@ class Inspection:
             yield Tile(sighting.kind, tuple(axes), sighting.element_bits)
 
     def _steppers(self, name: str) -> dict[str, int | None]:
-        """The grid's axes and the loops that answer to a parameter, with the extents that they show."""
+        """The grid's axes and the loops that answer to a parameter, with their extents."""
         found: dict[str, int | None] = {}
         finest = self._grid({**self._probe, name: 1})
         coarsest = self._grid({**self._probe, name: 1 << 30})

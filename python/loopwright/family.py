@@ -116,7 +116,8 @@ class Family:
             is_axis = any(name in names for tile in layout.tiles for _, names in tile.axes)
             if is_axis and size != power_of_two_over(size):
                 raise HintError(
-                    f"{self._place}: reference gives {name} the size {size}, which is not a power of two"
+                    f"{self._place}: reference gives {name} the size {size}, "
+                    "which is not a power of two"
                 )
             if size < role.least or role.least == role.most:
                 reference[name] = space.sizes(name)[0]

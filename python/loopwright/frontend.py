@@ -162,7 +162,8 @@ class Signature:
         return Signature(function, dict(zip(function.arg_names, types, strict=True)), constants)
 
     def _source(self, blocks: Mapping[str, int]) -> Any:
-        return ASTSource(self.function, self.types, {**self.constants, **blocks})
+        paths = {(self.function.arg_names.index(name),): size for name, size in blocks.items()}
+        return ASTSource(self.function, self.types, self.constants | paths)
 
     def identity(self, blocks: Mapping[str, int]) -> tuple[object, ...]:
         """Changes with the kernel's text, and with that of the functions that it calls."""

@@ -97,5 +97,5 @@ class Hints:
         for extent in extents:
             require(
                 extent in parameters if isinstance(extent, str) else _is_count(extent),
-                f"input_size holds {extent!r}, which is neither a positive integer nor an argument's name",
+                f"input_size holds {extent!r}, neither a positive integer nor an argument's name",
             )

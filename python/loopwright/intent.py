@@ -67,7 +67,7 @@ class HintedKernel:
                 f"{frontend.place_of_any(kernel)}: heuristic_intent goes above @triton.jit, "
                 f"in place of @triton.autotune; it was given a {type(kernel).__name__}"
             )
-        functools.update_wrapper(self, kernel.fn, updated=())
+        self.__name__, self.__doc__ = kernel.__name__, kernel.__doc__
         self.fn, self.arg_names = kernel, kernel.arg_names
         self._place = frontend.place_of(kernel)
         hints.check(
@@ -160,7 +160,7 @@ class HintedKernel:
         return family.space(arguments, values, grid)
 
     def emit(self, /, *args: Any, **kwargs: Any) -> str:
-        """C for launches with such arguments, which builds for any processor with no Python. Nothing is run.
+        """C for launches with such arguments, which builds for any processor with no Python.
 
         Pass the block parameters, or `**kernel.best_config`.
         """
@@ -182,7 +182,7 @@ def heuristic_intent(
     budget: float | None = None,
     exhaustive: bool = False,
 ) -> Any:
-    """Runs a `@triton.jit` kernel on the CPU, and tunes the block parameters that a launch leaves out.
+    """Runs a `@triton.jit` kernel on the CPU, and tunes the block sizes that a launch leaves out.
 
     hardware: sse2, avx2, avx512, neon, sve or rvv; by default, this machine's.
     input_size: the extent that each block parameter tiles, as a number or an argument's name.

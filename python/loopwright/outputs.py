@@ -46,9 +46,8 @@ class Outputs:
         for parameter in sorted(translation.written):
             address, first, end = arguments.slot(program.positions[parameter])
             if end > first:
-                memory = np.frombuffer(
-                    (ctypes.c_uint8 * (end - first)).from_address(address + first), np.uint8
-                )
+                span = (ctypes.c_uint8 * (end - first)).from_address(address + first)
+                memory = np.frombuffer(memoryview(span), np.uint8)
                 is_read = overlaps or parameter in translation.read
                 self._outputs.append(
                     _Output(memory, memory.copy(), translation.element(parameter), is_read)
@@ -65,7 +64,7 @@ class Outputs:
                 np.copyto(output.memory, output.before)
 
     def reset(self) -> None:
-        """Before a run that is checked. What is only written is spoilt, so that a gap in it shows."""
+        """Before a checked run. What is only written is spoilt, so that a gap in it shows."""
         self.restore(only_if_read=True)
         for output in self._outputs:
             if not output.is_read:

@@ -111,7 +111,8 @@ class Program:
         _, first, end = arguments.slot(self.positions[parameter])
         inside = f"reaches from {first // size} to {end // size - 1}" if end > first else "is empty"
         raise OutOfBoundsError(
-            f"{place}: {text} at offset {offset} is outside '{self._names[parameter]}', which {inside}"
+            f"{place}: {text} at offset {offset} is outside "
+            f"'{self._names[parameter]}', which {inside}"
         )
 
 

@@ -122,7 +122,6 @@ class Tuner:
         return sorted(builds, key=self._estimate)[: None if is_whole else SHORTLIST]
 
     def _estimate(self, config: Config) -> float:
-        # Where the model would not fork, having blocks for more threads is worth nothing.
         return model.estimate(self._space, config)
 
     def _favourite_with(self, blocks: Blocks) -> Config:
@@ -178,7 +177,7 @@ class Tuner:
         )
 
     def _learn_results(self, reference: Config, ranking: Sequence[Config]) -> None:
-        """With no reference from the user, the results must not depend on a doubtful block's size."""
+        """With no reference from the user, results must not depend on a doubtful block's size."""
         if self._space.reference or not self._is_doubtful:
             self._run_afresh(reference)
             self._outputs.expect_these()
@@ -193,7 +192,8 @@ class Tuner:
         if objection:
             raise HintError(
                 f"{self._program(reference).place}: the kernel is right only for some sizes of "
-                f"{' and '.join(doubtful)} (with one, {objection}); pass one at the launch, or in reference"
+                f"{' and '.join(doubtful)} (with one, {objection}); "
+                "pass one at the launch, or in reference"
             )
 
     def _objection(self, config: Config, compare: bool = True) -> str | None:
@@ -249,7 +249,7 @@ class Tuner:
         return seconds
 
     def _search(self, ranking: Sequence[Config]) -> None:
-        """Takes what the learner expects most of, until rounds bring nothing or it expects nothing."""
+        """Takes what the learner expects most of, until rounds bring nothing."""
         patience = 1 if self._hints.budget is None else 4
         idle_rounds = 0
         while time.monotonic() < self._deadline and (

@@ -1,6 +1,7 @@
-"""Random kernels give what Triton's interpreter gives. LOOPWRIGHT_TEST_SEEDS=FIRST:COUNT tries others.
+"""Random kernels give what Triton's interpreter gives.
 
 Floats are kept to small whole numbers, so that no order of a sum changes a bit.
+LOOPWRIGHT_TEST_SEEDS=FIRST:COUNT tries other kernels.
 """
 
 import os
@@ -15,7 +16,7 @@ FIRST, COUNT = map(int, os.environ.get("LOOPWRIGHT_TEST_SEEDS", "0:12").split(":
 
 
 class Writer:
-    """Writes statements over `a` and `b` (floats) and `c` (integers), which are blocks of one shape."""
+    """Writes statements over `a` and `b` (floats) and `c` (integers), blocks of one shape."""
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -27,7 +28,8 @@ class Writer:
 
     def mask(self):
         side = self.pick("i", "j", "i + j", "flat", "2 * j - i", "j % 5", "c")
-        test = f"({side} {self.pick('<', '<', '<=', '>', '>=', '!=')} {self.scalar()} % {self.pick(3, 11, 40)})"
+        order = self.pick("<", "<", "<=", ">", ">=", "!=")
+        test = f"({side} {order} {self.scalar()} % {self.pick(3, 11, 40)})"
         return (
             test
             if self.random.random() < 0.6
@@ -117,9 +119,8 @@ class Writer:
             ]
         if kind < 7:
             target = f"own + {self.pick('flat', 'flat + 1', '511 - flat')}"
-            return [
-                f"tl.store({target}, ({self.real(1)}).to(tl.int32) % 64{self.pick('', ', ' + self.mask())})"
-            ]
+            mask = self.pick("", f", {self.mask()}")
+            return [f"tl.store({target}, ({self.real(1)}).to(tl.int32) % 64{mask})"]
         if kind == 7:
             return self.nested(
                 f"if ({self.pick(*self.counters)} + tl.sum(c)) % 2 == 0:", depth

@@ -174,7 +174,7 @@ void writeBlockNest(Code& code, const For& outermost, const InstanceMemory& memo
     nest.body = &loop->body;
   }
   if (!writeInRegisterTiles(code, nest, memory, options) &&
-      !writeTransposition(code, nest, options))
+      !writeTransposition(code, nest, memory, options))
     RowWriter(code, nest, memory, options).write();
 }
 

@@ -38,6 +38,7 @@ void writeBlockNest(Code& code, const For& outermost, const InstanceMemory& memo
 /// whose operands are reused across rows and columns, the second for a copy across the rows.
 bool writeInRegisterTiles(Code& code, const BlockNest& nest, const InstanceMemory& memory,
                           const InstanceOptions& options);
-bool writeTransposition(Code& code, const BlockNest& nest, const InstanceOptions& options);
+bool writeTransposition(Code& code, const BlockNest& nest, const InstanceMemory& memory,
+                        const InstanceOptions& options);
 
 }  // namespace lw::triton

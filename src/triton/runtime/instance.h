@@ -21,10 +21,8 @@ LW_INLINE void lw_next_program(int* id, const int* grid) {
 
 #ifdef __clang__
 #define LW_INSTANCES static __attribute__((noinline, min_vector_width(512)))
-#define LW_PICK(lanes, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define LW_INSTANCES static __attribute__((noinline))
-#define LW_PICK(lanes, a, b, ...) __builtin_shuffle(a, b, (lanes){__VA_ARGS__})
 #endif
 
 #define lw_fence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
