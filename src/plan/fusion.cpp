@@ -6,6 +6,8 @@
 namespace lw {
 namespace {
 
+constexpr size_t kManyPasses = 3;
+
 /// Whether the two loops run along the same dimension of an array that both stream through.
 bool walkTogether(const Band& a, const Band& b) {
   for (const Band::Use& x : a.accesses) {
@@ -61,21 +63,31 @@ bool isDeep(const Model& model, const Band& band, size_t depth) {
   });
 }
 
-/// Whether it was an OpenMP loop around several passes, none of which could be blocked. Apart, each
-/// would need a fork of its own.
-bool wasOneTeam(const Schedule& schedule, const Band& band, size_t depth) {
-  constexpr size_t kManyPasses = 3;
+/// How many loops an OpenMP loop held directly, if the statement was in one at that depth and none
+/// of them could be blocked. Apart, each would need a fork of its own.
+size_t passesOfTeam(const Schedule& schedule, size_t statement, size_t depth) {
   const Model& model = *schedule.model;
-  const int own = model.statements[band.statements.front()].loops[depth];
+  const int own = model.statements[statement].loops[depth];
+  if (!model.sharedLoops.contains(own) || !model.sharedLoops.at(own).forks) return 0;
   std::set<int> passes;
   for (size_t s = 0; s < model.statements.size(); ++s) {
     const std::vector<int>& loops = model.statements[s].loops;
     if (loops.size() <= depth + 1 || loops[depth] != own) continue;
-    if (suitsBlocking(bandOfStatement(schedule, s))) return false;
+    if (suitsBlocking(bandOfStatement(schedule, s))) return 0;
     passes.insert(loops[depth + 1]);
   }
-  return passes.size() >= kManyPasses && model.sharedLoops.contains(own) &&
-         model.sharedLoops.at(own).forks;
+  return passes.size();
+}
+
+/// Puts such a loop back outside where ordering by stride moved it, short of innermost.
+void restoreTeams(Draft& draft) {
+  for (const Band& band : bandsOf(draft.schedule())) {
+    const size_t s = band.statements.front();
+    const std::string& team = draft.model().statements[s].iterators[0];
+    if (loopsAround(draft.schedule(), s)[0]->name == band.loops[0] && team != band.loops[0] &&
+        team != band.loops.back() && passesOfTeam(draft.schedule(), s, 0) >= kManyPasses)
+      draft.attempt({band.step("interchange", {team, band.loops[0]})});
+  }
 }
 
 /// A loop that could have threads or lanes should not lose them to its neighbour.
@@ -111,16 +123,21 @@ Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
   second.resize(depth + 1);
   const Band a = bandAt(draft.schedule(), first), b = bandAt(draft.schedule(), second);
   const bool wasOne = wereOne(draft.model(), *first.back(), *second.back());
+  const size_t passes = wasOne ? passesOfTeam(draft.schedule(), statement, depth) : 0;
   const bool areBatches =
-      wasOne && ((isDeep(draft.model(), a, depth) && isBatch(a) && isBatch(b)) ||
-                 wasOneTeam(draft.schedule(), a, depth));
+      wasOne &&
+      ((isDeep(draft.model(), a, depth) && isBatch(a) && isBatch(b)) || passes >= kManyPasses);
   const bool areBlocks = wasOne && writeBlocksTogether(a, b);
   // A pass that is one loop shallower than its neighbour costs too little to be worth fusing.
   const bool isAlike =
       depthOf(a) == depthOf(b) && !sumIntoOneArray(a, b) && !suitsBlocking(a) && !suitsBlocking(b);
   const bool isLight = wasOne && depthOf(a) == depth + 1 && hasVectorForm(a) == hasVectorForm(b);
-  const bool pays = (areBatches || areBlocks || (isAlike && (isLight || walkTogether(a, b)))) &&
-                    keepsParallelism(draft, a, b);
+  // But a thread should start the sums that it goes on with.
+  const bool startsSums =
+      passes == 1 && depthOf(a) == depth + 1 && b.accesses.front().expr == a.accesses.front().expr;
+  const bool pays =
+      (areBatches || areBlocks || startsSums || (isAlike && (isLight || walkTogether(a, b)))) &&
+      keepsParallelism(draft, a, b);
   if ((!pays && !draft.isRandom()) || !draft.chooseWhether(b, "fuse_" + b.loops[0], pays) ||
       !draft.attempt({a.step("fuse", {a.loops[0]})}))
     return Fusion::None;
@@ -146,6 +163,7 @@ void jam(Draft& draft, const Band& band, Fusion fusion) {
 }  // namespace
 
 void fuseStreams(Draft& draft) {
+  restoreTeams(draft);
   std::map<std::pair<size_t, size_t>, Fusion> fused;  // By statement, and the depth of its loop.
   for (size_t s = 1; s < draft.model().statements.size(); ++s) {
     size_t depth = std::ranges::count_if(loopsAround(draft.schedule(), s),

@@ -77,7 +77,11 @@ class StreamingSketch {
 
   /// Mostly contiguous accesses are worth vectors even where memory sets the pace.
   bool pays(const std::string& loop) const {
-    const bool isRegular = countOf([&](auto& a) { return jumpsAlong(a.expr, loop); }) == 0 &&
+    const auto goesLaneByLane = [&](const Band::Use& a) {
+      return jumpsAlong(a.expr, loop) ||
+             (a.isTarget && !a.isTemporary && a.movesAlong(loop) && !a.isContiguous(loop));
+    };
+    const bool isRegular = countOf(goesLaneByLane) == 0 &&
                            contiguousAlong(loop) >= std::max(stridedAlong(loop), 1) &&
                            !emulatesMasks(band_, loop, draft_.target());
     // A sparse row is often shorter than what it takes to start and finish a vector loop.
@@ -172,7 +176,12 @@ class StreamingSketch {
     const int64_t leastTiles = draft_.spanOf(band_, inner) ? 1 : 4;
     const int64_t fitting =
         std::max<int64_t>(draft_.extentOf(band_, inner) / lanes / leastTiles, 1);
-    return lanes * draft_.choose(band_, "vectors", {1, 2, 4}, std::min(wanted, fitting));
+    // A row of a few whole vectors needs no loop.
+    const int64_t extent = draft_.extentOf(band_, inner);
+    const bool isShort = draft_.knowsExtent(band_, inner) && rows == 1 &&
+                         (extent == 2 * lanes || extent == 4 * lanes);
+    return lanes * draft_.choose(band_, "vectors", {1, 2, 4},
+                                 isShort ? extent / lanes : std::min(wanted, fitting));
   }
 
   /// A nest that was blocked by hand touches a line or two of each row at a time, which no
