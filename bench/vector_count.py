@@ -11,9 +11,9 @@ from pathlib import Path
 from bench.process import BenchError, run
 from bench.settings import KERNELS, Settings
 
+# Not integers: gcc keeps single ones in vector registers too.
 PACKED_ARITHMETIC = re.compile(
-    r"^(?=\s+v?((add|sub|mul|div|sqrt|min|max|fn?m(add|sub)\d+)p[sd]"
-    r"|p(add|sub|mul|min|max)\w+)\s)",
+    r"^(?=\s+v?(add|sub|mul|div|sqrt|min|max|fn?m(add|sub)\d+)p[sd]\s)",
     re.MULTILINE,
 )
 # It keeps the flags, the registers and the 128 bytes below the stack pointer.

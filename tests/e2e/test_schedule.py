@@ -163,3 +163,25 @@ def test_bad_input_is_named(work: Workspace, words: list[str], status: int, mess
     done = work.tool("schedule", *words, status=status)
     assert message in done.stderr
     assert done.stdout == ""
+
+
+def test_a_deep_nest_with_a_shared_row_is_distributed_in_bounded_time(work: Workspace) -> None:
+    """Its dependences have many redundant constraints, each a multiplier in Farkas' lemma."""
+    rows = "for (int p = 0; p < m; p++)"
+    work.write(
+        "a.c",
+        f"""
+        void f(int n, int k, int m, double A[n][k][m], double C[m][m], double *sum) {{
+        #pragma loopwright
+          for (int r = 0; r < n; r++)
+            for (int q = 0; q < k; q++) {{
+              {rows} {{ sum[p] = 0; for (int s = 0; s < m; s++) sum[p] += A[r][q][s] * C[s][p]; }}
+              {rows} A[r][q][p] = sum[p];
+            }}
+        }}
+        """,
+    )
+    work.write("none", "")
+    work.tool("apply", "none", "--as-written", "a.c", "-o", "a.scop")
+    done = work.tool("schedule", "a.scop", "--fusion=min")
+    assert (done.stderr, steps(done.stdout)) == ("", ["split S1 p"])

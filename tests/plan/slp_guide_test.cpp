@@ -143,6 +143,20 @@ TEST(SlpGuide, KeepsTogetherOnlyStatementsThatShareVectors) {
   EXPECT_THAT(guideBySlp(start, target, {.guidesFusion = false}).apart, IsEmpty());
 }
 
+TEST(SlpGuide, GivesEachSweepOfAStencilAVectorLoopOfItsOwn) {
+  const std::string sweep = "for (int i = 1; i < n - 1; i++) ";
+  const Schedule start =
+      startOf("for (int r = 0; r < m; r++) {" + sweep + "y[i] = x[i - 1] + x[i + 1];" + sweep +
+              "x[i] = y[i - 1] + y[i + 1]; }");
+  const auto innerLoopsWith = [&](const SlpOptions& options) {
+    const auto found = scheduleAffinely(start, guideBySlp(start, Target::named("avx2"), options));
+    return std::ranges::count_if(scheduleFromTimes(start.model, found->times).roots[0].children,
+                                 &Node::isLoop);
+  };
+  EXPECT_EQ(innerLoopsWith(SlpOptions::plain()), 1);
+  EXPECT_EQ(innerLoopsWith({}), 2);
+}
+
 TEST(SlpGuide, ChoosesSizesAtWhichEveryLoopRuns) {
   const auto sizesOf = [](const std::string& loops) {
     return smallSizes(*startOf(loops).model, 8);

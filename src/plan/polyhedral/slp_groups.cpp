@@ -24,6 +24,21 @@ std::set<ElementPair> neighboursIn(const SlpTrace& trace, const SlpPacking& pack
   return pairs;
 }
 
+/// Whether a pack reads what another statement wrote at two offsets along one row, as a stencil
+/// does. In one loop with that statement, its loads would straddle the stores just before them.
+bool straddlesStores(const SlpTrace& trace, const SlpPack& pack) {
+  if (pack.size() == 1) return false;
+  const TracedInstance &a = trace.instances[pack[0]], &b = trace.instances[pack[1]];
+  std::set<size_t> rows;
+  for (size_t r = 0; r < a.reads.size(); ++r) {
+    const auto& [element, producer] = a.reads[r];
+    if (producer && trace.instances[*producer].statement != a.statement &&
+        element != b.reads[r].element && !rows.insert(trace.elements[element].row).second)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<int> groupByVectors(const Schedule& start, const SlpTrace& trace,
@@ -40,8 +55,10 @@ std::vector<int> groupByVectors(const Schedule& start, const SlpTrace& trace,
   std::map<std::string, size_t> firstToUse;
   std::optional<size_t> firstScalar;
   for (size_t s = 0; s < packings.size(); ++s) {
-    for (const ElementPair& pair : neighboursIn(trace, packings[s]))
-      unite(s, firstToHold.try_emplace(pair, s).first->second);
+    if (std::ranges::none_of(packings[s].packs,
+                             [&](const SlpPack& pack) { return straddlesStores(trace, pack); }))
+      for (const ElementPair& pair : neighboursIn(trace, packings[s]))
+        unite(s, firstToHold.try_emplace(pair, s).first->second);
     for (const Expr& access : accessesOf(model.statements[s]))
       if (model.buffers.at(access.name).kind == Buffer::Kind::Temporary &&
           !start.expanded.contains(access.name))
