@@ -1,5 +1,6 @@
 #include "analysis/linear_programs.h"
 
+#include <isl/constraint.h>
 #include <isl/point.h>
 #include <isl/space.h>
 #include <isl/val.h>
@@ -12,9 +13,12 @@ namespace lw {
 Constraints nonNegativeForms(const Constraints& set) {
   return remembered(set, [&] {
     Names names = isl::namesOf(set);
-    // Each constraint is a multiplier to eliminate, at a cost that grows exponentially.
-    isl::BasicSet forms(isl_basic_set_coefficients(isl_basic_set_remove_redundancies(
-        isl_basic_set_detect_equalities(isl::toBasicSet(set, {}, names)))));
+    isl::BasicSet lean(isl_basic_set_remove_redundancies(
+        isl_basic_set_detect_equalities(isl::toBasicSet(set, {}, names))));
+    // One step of the elimination can outlast the quota, so its size is bounded beforehand.
+    constexpr int kMostSurplus = 8;
+    if (isl_basic_set_n_constraint(lean.get()) > std::ssize(names) + kMostSurplus) isl::overQuota();
+    isl::BasicSet forms(isl_basic_set_coefficients(lean.release()));
     names.insert(names.begin(), kConstantTerm);
     return isl::toConstraints(std::move(forms), names);
   });

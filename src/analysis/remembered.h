@@ -9,7 +9,7 @@ namespace lw {
 /// Sketches ask the same questions for point after point of a space.
 template <class Key, class Compute>
 auto remembered(Key key, const Compute& compute) {
-  constexpr size_t kMostAnswers = 20'000;
+  constexpr size_t kMostAnswers = 10'000;
   static thread_local std::map<Key, decltype(compute())> answers;
   if (const auto found = answers.find(key); found != answers.end()) return found->second;
   if (answers.size() == kMostAnswers) answers.clear();

@@ -48,7 +48,11 @@ std::optional<Expr> madeSafe(Expr test, const Item& loop, const Program& program
   };
   const auto isOnStack = [&](const Expr& load) { return liesIn(load, Storage::Place::Stack); };
   const auto isOwn = [&](const Expr& e) { return isOnStack(e) || liesIn(e, Storage::Place::Heap); };
-  if (std::ranges::all_of(loadsOf(test), isOnStack)) return test;
+  const auto isAlwaysThere = [&](const Expr& load) {
+    const auto isFirst = [](const Expr& subscript) { return subscript.index == 0; };
+    return isOnStack(load) && std::ranges::all_of(load.operands, isFirst);
+  };
+  if (std::ranges::all_of(loadsOf(test), isAlwaysThere)) return test;
   const std::optional<Constraints> occupied =
       std::ranges::all_of(loadsOf(test), isOwn) ? whereOccupied(loop) : std::nullopt;
   if (!occupied) return std::nullopt;

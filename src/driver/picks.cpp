@@ -18,7 +18,9 @@ namespace fs = std::filesystem;
 constexpr int kNominalThreads = 8;
 
 PickedScript fromPoint(Point point, std::string origin) {
-  PickedScript picked{.script = std::move(point.script), .origin = std::move(origin)};
+  PickedScript picked{.script = std::move(point.script),
+                      .origin = std::move(origin),
+                      .isCutShort = point.isCutShort};
   if (!picked.script.empty()) picked.variant.schedule = std::move(point.schedule);
   return picked;
 }

@@ -17,7 +17,8 @@ namespace lw {
 struct PickedScript {
   Script script;
   Variant variant;
-  std::string origin;  ///< For people, such as "the cost model" or "loopwright.schedules:12".
+  std::string origin;       ///< For people, such as "the cost model" or "loopwright.schedules:12".
+  bool isCutShort = false;  ///< As of a Point.
 };
 
 /// A part of the schedules file that a build cannot use.

@@ -274,6 +274,11 @@ void printDiagnostics(const Translation& translation, bool quiet) {
       fmt::print(stderr, "{}:{}: remark: the region marked at line {} is left as written{}: {}\n",
                  marked.file, refusal->line ? refusal->line : marked.line, marked.line,
                  marked.instance.empty() ? "" : " for " + marked.instance, refusal->what());
+    if (std::ranges::any_of(translation.plans[i].scripts, &PickedScript::isCutShort))
+      fmt::print(stderr,
+                 "{}:{}: remark: the region gets a simpler plan, as it is too intricate to analyse "
+                 "in full\n",
+                 marked.file, marked.line);
     const std::optional<std::string>& hint = marked.bound.region.hints.hardware;
     if (hint && Target::named(*hint).vectorBytes > target.vectorBytes)
       fmt::print(stderr, "{}:{}: remark: the region is built for {}, not {}; -march decides\n",

@@ -50,14 +50,25 @@ std::optional<Draft::Outcome> Draft::after(const Script& steps) const {
     if (faultsOf(trial.settled).empty()) return trial;
   } catch (const ScriptError&) {
     return std::nullopt;
-  } catch (const Refusal&) {
-    return std::nullopt;  // Past isl's quota; a simpler plan may still pass.
   }
   return std::nullopt;
 }
 
+bool Draft::allows(const Script& steps) const {
+  try {
+    return after(steps).has_value();
+  } catch (const Refusal&) {
+    return false;
+  }
+}
+
 bool Draft::attempt(const Script& steps) {
-  std::optional<Outcome> trial = after(steps);
+  std::optional<Outcome> trial;
+  try {
+    trial = after(steps);
+  } catch (const Refusal&) {
+    noteQuota();
+  }
   if (!trial) return false;
   unsettled_ = std::move(trial->unsettled);
   point_.schedule = std::move(trial->settled);

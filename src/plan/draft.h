@@ -32,7 +32,9 @@ class Draft {
   const Schedule& unsettled() const { return unsettled_ ? *unsettled_ : point_.schedule; }
 
   /// Whether attempt() would take them.
-  bool allows(const Script& steps) const { return after(steps).has_value(); }
+  bool allows(const Script& steps) const;
+  /// Records that a plan was given up because it took too long to work out.
+  void noteQuota() { point_.isCutShort = true; }
 
   /// The value of a band's knob: that of the decisions, or else the option nearest to `seed`.
   int64_t choose(const Band& band, const std::string& knob, std::vector<int64_t> options,
@@ -60,6 +62,7 @@ class Draft {
     std::optional<Schedule> unsettled;
     Schedule settled;
   };
+  /// Throws Refusal past isl's quota; a simpler plan may still pass.
   std::optional<Outcome> after(const Script& steps) const;
   Extent measure(const Band& band, const std::string& loop) const;
 

@@ -32,6 +32,7 @@ struct Point {
   Script script;
   Schedule schedule;
   std::vector<Knob> knobs;
+  bool isCutShort = false;  ///< Whether some plan was given up at a quota.
 };
 
 /// The scripts that the sketches can write for a region.

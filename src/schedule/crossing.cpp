@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/dependences.h"
+#include "analysis/remembered.h"
 #include "analysis/sets.h"
 
 namespace lw {
@@ -22,27 +23,33 @@ Affine tileNumber(const Affine& row, int64_t tile, Constraints& pairs) {
   return number;
 }
 
-void trace(const Model& model, Crossing& crossing) {
-  const Dependence& dependence = *crossing.dependence;
-  const Substitution primed = asSink(model.statements[dependence.sink]);
-  Constraints tied = dependence.pairs;
-  for (const Node* loop : crossing.loops) {
-    const Affine& from = loop->rows.at(dependence.source);
-    const Affine to = loop->rows.at(dependence.sink).substitute(primed);
+/// What a loop counts at a dependence's source and at its sink.
+struct Rows {
+  Affine from, to;
+  int64_t tile = 1;
+
+  auto operator<=>(const Rows&) const = default;
+};
+
+/// Fills in what does not point into the schedule.
+Crossing trace(Constraints tied, const std::vector<Rows>& loops) {
+  Crossing crossing{.directions = std::vector<Crossing::Direction>(loops.size())};
+  for (const auto& [from, to, tile] : loops) {
     Crossing::Direction& direction = crossing.directions[crossing.tiedDepth];
     Affine distance = to - from;
     direction = directionOf(distance, tied);
     if (direction.forward || direction.backward) {
-      if (loop->tile > 1) {
-        const Affine first = tileNumber(from, loop->tile, tied);
-        distance = tileNumber(to, loop->tile, tied) - first;
+      if (tile > 1) {
+        const Affine first = tileNumber(from, tile, tied);
+        distance = tileNumber(to, tile, tied) - first;
         direction = directionOf(distance, tied);
       }
       tied = join(std::move(tied), equal(distance, 0));
-      if (isEmpty(tied)) return;
+      if (isEmpty(tied)) break;
     }
     ++crossing.tiedDepth;
   }
+  return crossing;
 }
 
 bool liesIn(const Crossing& crossing, const Path& path) {
@@ -70,8 +77,16 @@ std::vector<Crossing> crossingsOf(const Schedule& schedule) {
   for (const Dependence& dependence : schedule.model->dependences) {
     Path loops = loopsAround(schedule, dependence.source);
     std::erase_if(loops, [&](const Node* loop) { return !loop->rows.contains(dependence.sink); });
-    crossings.push_back({&dependence, loops, std::vector<Crossing::Direction>(loops.size())});
-    trace(*schedule.model, crossings.back());
+    const Substitution primed = asSink(schedule.model->statements[dependence.sink]);
+    std::vector<Rows> rows;
+    for (const Node* loop : loops)
+      rows.push_back({loop->rows.at(dependence.source),
+                      loop->rows.at(dependence.sink).substitute(primed), loop->tile});
+    // A step changes the loops around few of the dependences.
+    Crossing& crossing = crossings.emplace_back(remembered(
+        std::pair(rows, dependence.pairs), [&] { return trace(dependence.pairs, rows); }));
+    crossing.dependence = &dependence;
+    crossing.loops = std::move(loops);
   }
   return crossings;
 }

@@ -48,6 +48,13 @@ SCALED = "MARK EACH(i, n) { double v = x[i]; y[i] = v + 2 * z[i]; s += v; }"
 CASES = {
     "gather": ("MARK EACH(i, n) y[i] = 2 * x[at[i]];", "", True),
     "gather from its own output": ("MARK EACH(i, n) y[i] = 2 + x[at[i]];", "y = x;", False),
+    "condition on a local array that a border keeps in range": (
+        """MARK EACH(t, 9) { int on[2]; EACH(c, 2) on[c] = z[t + c] > 1;
+          for (int i = 1; i < side; i++) { x[i] = x[i - 1] / 2 + y[0];
+            if (i < 2) EACH(j, side) if (on[i]) y[j] += 1; } }""",
+        "",
+        None,
+    ),
     "scatter with repeats": ("MARK EACH(i, n) y[at[i]] += x[i];", "", True),
     "last store wins": ("MARK EACH(i, n) y[at[i]] = x[i];", "", None),
     "index that a condition rules out": (

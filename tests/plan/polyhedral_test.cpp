@@ -48,6 +48,26 @@ TEST(TimeTiles, ASweepInPlaceRunsAlongAntidiagonals) {
               AllOf(HasSubstr("skew S0 j i\ninterchange S0 j i\n"), HasSubstr("parallel")));
 }
 
+TEST(TimeTiles, BoundsMayAllBeParameters) {
+  const std::string inside = "for (int i = p; i < n; i++) for (int j = m; j < n; j++) ";
+  const Point point =
+      planFor("for (int r = p; r < m; r++) {" + inside +
+              "B[i][j] = A[i - 1][j] + A[i + 1][j + 1];" + inside + "A[i][j] = B[i][j - 1]; }");
+  EXPECT_THAT(toString(point.script), HasSubstr("tile S0 r"));
+  EXPECT_FALSE(point.isCutShort);
+}
+
+TEST(TimeTiles, ANestPastTheQuotaGetsASimplerPlan) {
+  std::string sweeps;
+  for (int sweep = 0; sweep < 7; ++sweep)
+    sweeps +=
+        "for (int i = 1; i < n; i++) y[i] = x[i - 1] + x[i + 1]; for (int i = 1; i < n; i++) x[i] "
+        "= y[i + 1];";
+  const Point point = planFor("for (int r = 0; r < m; r++) {" + sweeps + "}");
+  EXPECT_TRUE(point.isCutShort);
+  EXPECT_THAT(toString(point.script), AllOf(HasSubstr("vectorize"), Not(HasSubstr("skew"))));
+}
+
 TEST(Diagonals, WhatLiesOffThemIsPacked) {
   for (const char* update :
        {"for (int k = 0; k < j; k++) A[i][j] -= A[i][k] * A[j][k]; A[i][j] /= A[j][j];",

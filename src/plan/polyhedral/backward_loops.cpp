@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/dependences.h"
+#include "support/error.h"
 
 namespace lw {
 namespace {
@@ -36,7 +37,12 @@ std::optional<AffineSchedule> scheduleWithBackwardLoops(Schedule start,
   // The scheduler reads only the dependences, so the domains need no mirror.
   start.model = std::make_shared<const Model>(std::move(model));
 
-  std::optional<AffineSchedule> found = scheduleAffinely(start, options);
+  std::optional<AffineSchedule> found;
+  try {
+    found = scheduleAffinely(start, options);
+  } catch (const Refusal&) {
+    return std::nullopt;
+  }
   for (size_t s = 0; found && s < mirrors.size(); ++s)
     found->times[s].rows = substitute(std::move(found->times[s].rows), mirrors[s]);
   return found;

@@ -5,7 +5,7 @@
 namespace lw {
 
 /// scheduleAffinely() for a start in which loops may count down, as those of OpenScop do. Their
-/// iterators get coefficients that are not positive.
+/// iterators get coefficients that are not positive. Past the quota it returns nothing.
 std::optional<AffineSchedule> scheduleWithBackwardLoops(Schedule start,
                                                         const SchedulerOptions& options);
 

@@ -45,6 +45,15 @@ bool Nest::attempt(Script steps) const {
 }
 
 std::optional<AffineSchedule> Nest::schedule(const SchedulerOptions& options) const {
+  // Every step that follows is checked against each of them, in skewed tiles.
+  constexpr int64_t kMostDependences = 200;
+  const StatementList own = statements();
+  const auto isInside = [&](const Dependence& dependence) {
+    return std::ranges::binary_search(own, dependence.source) &&
+           std::ranges::binary_search(own, dependence.sink);
+  };
+  if (std::ranges::count_if(draft_.model().dependences, isInside) > kMostDependences)
+    throw Refusal(0, "it has too many dependences");
   return scheduleAffinely(draft_.unsettled(), options, root_);
 }
 

@@ -25,7 +25,8 @@ class Nest {
   /// Takes the steps, with the expansion of temporaries if they need it.
   bool attempt(Script steps) const;
 
-  /// What the scheduler makes of it, as long as it has not been split.
+  /// What the scheduler makes of it, as long as it has not been split. Throws Refusal past the
+  /// quota.
   std::optional<AffineSchedule> schedule(const SchedulerOptions& options) const;
   /// Likewise, if the deepest statement has long strides, and the loop with its shortest can be
   /// innermost instead.

@@ -12,7 +12,8 @@
 namespace lw {
 namespace {
 
-/// No distance exceeds `kPerSize * kSize + kSlack`, where no parameter exceeds kSize.
+/// No distance exceeds `kPerSize * kSize + kSlack`, where kSize is how far a pair of instances lies
+/// from the corner of its dependence.
 const std::string kSize = "#size", kPerSize = "#u", kSlack = "#w";
 const std::string kWeight = "#weight";  ///< The sum of the iterators' coefficients.
 constexpr int64_t kLargestCoefficient = 16;
@@ -37,6 +38,22 @@ Form rowOf(size_t s, const Names& iterators, const Substitution& renamed = {}) {
   return row;
 }
 
+/// More pairs, under fewer constraints: none on parameters, and none that a constant size gives.
+/// Each constraint is a multiplier for Farkas' lemma to eliminate, at an exponential cost.
+Constraints relaxed(const Constraints& pairs, const Form& distance) {
+  constexpr int64_t kSmall = 64;
+  std::set<std::string> parameters;
+  for (const Affine& constraint : pairs)
+    for (const std::string& name : std::views::keys(constraint.terms))
+      if (!distance.contains(name)) parameters.insert(name);
+  const Constraints shadow = projectOut(pairs, {parameters.begin(), parameters.end()});
+  Constraints kept;
+  std::ranges::copy_if(shadow, std::back_inserter(kept), [&](const Affine& constraint) {
+    return constraint.constant <= kSmall || std::ranges::count(shadow, -constraint) > 0;
+  });
+  return kept;
+}
+
 Affine product(size_t s, const Affine& vector) {
   Affine sum;
   for (const auto& [iterator, factor] : vector.terms)
@@ -54,14 +71,18 @@ void RowProblem::addEdge(const GraphEdge& edge) {
   const Statement &source = model_.statements[edge.source], &sink = model_.statements[edge.sink];
   const Form distance = sumOf(rowOf(edge.sink, sink.iterators, asSink(sink)),
                               rowOf(edge.source, source.iterators), -1);
-  Form zero = {{kSize, 0}};
-  Constraints pairs = join(edge.pairs, {Affine::of(kSize)});
-  for (const Affine& constraint : edge.pairs)
-    for (const std::string& name : std::views::keys(constraint.terms))
-      if (!distance.contains(name) && zero.emplace(name, 0).second)
-        pairs = join(std::move(pairs),
-                     {Affine::of(kSize) - Affine::of(name), Affine::of(kSize) + Affine::of(name)});
+  Constraints pairs = relaxed(edge.pairs, distance);
+  Affine slack;
+  for (const Affine& constraint : pairs) slack += constraint;
+  // A form that is nowhere negative is flat along whatever nothing bounds.
+  for (const auto& [name, coefficient] : distance) {
+    const auto bounds = [&](const Affine& constraint) { return constraint.uses(name); };
+    if (name != kConstantTerm && std::ranges::none_of(pairs, bounds))
+      constraints_.insert({coefficient, -coefficient});
+  }
+  pairs.push_back(Affine::of(kSize) - slack);
 
+  const Form zero = {{kSize, 0}};
   const Constraints forms = nonNegativeForms(pairs);
   const auto requireNonNegative = [&](const Form& form) {
     for (const Affine& constraint : substitute(forms, form))

@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kMostStatements = 48, kMostEdges = 1200;
 constexpr int kMostPrograms = 200;
 
+[[noreturn]] void passQuota() { throw Refusal(0, "the scheduler is past its quota"); }
+
 using Parts = std::vector<StatementList>;
 
 /// Joins neighbours for which `key` is the same.
@@ -124,7 +126,7 @@ class Scheduler {
   /// A statement with fewer loops than another may wait for the loop that suits it.
   std::optional<LoopRows> nextRows(const RowProblem& problem, const DependenceGraph& graph,
                                    const StatementList& freed = {}) {
-    if (++programs_ > kMostPrograms) throw Refusal(0, "the scheduler is past its quota");
+    if (++programs_ > kMostPrograms) passQuota();
     const int most = mostMissing(graph.statements);
     std::map<size_t, RowDemand> demands;
     for (const size_t s : graph.statements)
@@ -180,25 +182,20 @@ std::optional<AffineSchedule> scheduleAffinely(const Schedule& start,
   const DependenceGraph graph =
       graphOf(start).among(root ? statementsIn(start.roots[*root]) : statementsIn(start));
   const auto isIrregular = [&](size_t s) { return !model.statements[s].limits.empty(); };
-  if (graph.statements.size() > kMostStatements || graph.edges.size() > kMostEdges ||
-      std::ranges::any_of(graph.statements, isIrregular))
-    return std::nullopt;
+  if (std::ranges::any_of(graph.statements, isIrregular)) return std::nullopt;
+  if (graph.statements.size() > kMostStatements || graph.edges.size() > kMostEdges) passQuota();
 
   AffineSchedule result;
   result.times = timesOf(start, result.quotients);
   for (const size_t s : graph.statements) result.times[s] = {{Affine(root.value_or(0))}};
-  try {
-    AffineSchedule first = result;
-    if (!Scheduler(model, options, first).order(graph, 0)) return std::nullopt;
-    if (first.relaxed.empty()) return first;
-    // What was dropped may have cut a band short before that, so start again without it.
-    SchedulerOptions fewer = options;
-    for (const size_t s : first.relaxed) fewer.innermost.erase(s);
-    result.relaxed = first.relaxed;
-    return Scheduler(model, fewer, result).order(graph, 0) ? result : first;
-  } catch (const Refusal&) {
-    return std::nullopt;
-  }
+  AffineSchedule first = result;
+  if (!Scheduler(model, options, first).order(graph, 0)) return std::nullopt;
+  if (first.relaxed.empty()) return first;
+  // What was dropped may have cut a band short before that, so start again without it.
+  SchedulerOptions fewer = options;
+  for (const size_t s : first.relaxed) fewer.innermost.erase(s);
+  result.relaxed = first.relaxed;
+  return Scheduler(model, fewer, result).order(graph, 0) ? result : first;
 }
 
 }  // namespace lw

@@ -45,7 +45,8 @@ struct AffineSchedule {
 };
 
 /// Schedules the statements of `start.roots[root]`, or else all; the others keep their times.
-/// Returns nothing if no schedule is found within the quota, or data decides the length of a loop.
+/// Returns nothing if there is no schedule, or data decides the length of a loop. Throws Refusal
+/// past its quota.
 std::optional<AffineSchedule> scheduleAffinely(const Schedule& start,
                                                const SchedulerOptions& options,
                                                std::optional<size_t> root = {});

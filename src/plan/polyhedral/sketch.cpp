@@ -90,12 +90,15 @@ bool isEntangled(const Nest& nest) {
          !draft.allows({nest.band().step("parallel", {nest.band().loops[0]})});
 }
 
-std::optional<Draft> written(Draft draft, size_t root, Plan plan) {
+/// Leaves `start` as it is, but for a note if a quota is passed.
+std::optional<Draft> written(Draft& start, size_t root, Plan plan) {
+  Draft draft = start;
   try {
     const Nest nest(draft, root);
     if (!write(nest, plan)) return std::nullopt;
     if (plan == Plan::Apart && !draft.isRandom() && hasEntangledProduct(nest)) return std::nullopt;
   } catch (const Refusal&) {
+    start.noteQuota();
     return std::nullopt;
   }
   return draft;
@@ -106,18 +109,27 @@ void sketchNest(Draft& draft, size_t root) {
   if (!isEntangled(nest)) return;
   // The seed is the first promising plan that can be written.
   Plan seed = Plan::NormalForm;
+  std::optional<Draft> result;
   for (const Plan plan : promisingPlans(nest)) {
-    if (!written(draft, root, plan)) continue;
+    result = written(draft, root, plan);
+    if (!result) continue;
     seed = plan;
     break;
   }
   std::vector<int64_t> plans(kPlans);
   std::iota(plans.begin(), plans.end(), 0);
-  const bool keepsSeed = draft.isRandom() && draft.chooseWhether(nest.band(), "seeded", false);
-  const auto chosen =
-      static_cast<Plan>(draft.choose(nest.band(), "schedule", plans, static_cast<int64_t>(seed)));
-  if (std::optional<Draft> result = written(draft, root, keepsSeed ? seed : chosen))
+  const auto choose = [&](Draft& on) {
+    return static_cast<Plan>(on.choose(nest.band(), "schedule", plans, static_cast<int64_t>(seed)));
+  };
+  // Half of the random points keep the seed, since that is the code that needs testing.
+  if (result && draft.isRandom() && draft.chooseWhether(nest.band(), "seeded", false)) {
     draft = std::move(*result);
+  } else if (const Plan chosen = choose(draft); result && chosen == seed) {
+    choose(*result);
+    draft = std::move(*result);
+  } else if (std::optional<Draft> other = written(draft, root, chosen)) {
+    draft = std::move(*other);
+  }
 }
 
 }  // namespace
