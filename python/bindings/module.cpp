@@ -129,7 +129,7 @@ std::vector<std::pair<double, double>> guessLosses(const std::vector<Described>&
     examples[e].loss = losses.at(e);
   }
   if (examples.empty()) throw nb::value_error("nothing has been measured");
-  const std::unique_ptr<Learner> learner = makeGaussianProcess();
+  const std::unique_ptr<Learner> learner = makeGaussianProcess({});
   learner->fit(examples);
   std::vector<Traits> points;
   points.reserve(open.size());

@@ -116,7 +116,7 @@ class Agent {
     }
     if (kind == "confirm") return toMessage(confirm(prepareRest(request).at(0)));
     const double limit = request.number();
-    const std::vector<Script> scripts = prepareRest(request);
+    const std::vector<Script> scripts = prepareRest(request, kind == "batch");
     return kind == "batch" ? timeBatch(scripts, limit) : toMessage(time(scripts.at(0), limit));
   }
 
@@ -138,9 +138,11 @@ class Agent {
     return toMessage(referee_->baseline());
   }
 
-  std::vector<Script> prepareRest(MessageReader& request) {
+  /// All of a batch but its reference are guesses.
+  std::vector<Script> prepareRest(MessageReader& request, bool isBatch = false) {
     std::vector<Script> scripts;
     while (!request.isAtEnd()) scripts.push_back(request.script());
+    for (size_t i = 1; isBatch && i < scripts.size(); ++i) referee_->expect(scripts[i]);
     referee_->prepare(scripts);
     return scripts;
   }

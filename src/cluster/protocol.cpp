@@ -48,11 +48,12 @@ Baseline MessageReader::baseline() {
 
 Message toMessage(const Trial& trial) {
   return {fmt::to_string(static_cast<int>(trial.verdict)), fmt::to_string(trial.seconds),
-          trial.detail};
+          trial.detail, fmt::to_string(trial.isDisturbed)};
 }
 
 Trial MessageReader::trial() {
-  return {static_cast<Trial::Verdict>(static_cast<int>(number())), number(), word()};
+  return {static_cast<Trial::Verdict>(static_cast<int>(number())), number(), word(), false,
+          word() == "true"};
 }
 
 }  // namespace lw

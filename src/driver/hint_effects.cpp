@@ -34,10 +34,10 @@ std::vector<HintEffect> hintEffectsOn(const NormalForm& form, const Options& opt
     count("");
     taken.hardware = all.hardware;
     if (all.hardware) count(fmt::format("hardware({})", *all.hardware));
-    taken.sizes = all.sizes;
-    if (!all.sizes.empty()) count(clauseOf(all.sizes));
     taken.maxThreads = all.maxThreads;
     if (all.maxThreads) count(fmt::format("thread_count_max({})", *all.maxThreads));
+    taken.sizes = all.sizes;
+    if (!all.sizes.empty()) count(clauseOf(all.sizes));
   } catch (const Refusal&) {
     return {};
   }

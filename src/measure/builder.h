@@ -7,6 +7,7 @@
 #include <semaphore>
 #include <string>
 
+#include "measure/trial.h"
 #include "support/toolchain.h"
 
 namespace lw {
@@ -17,7 +18,8 @@ class LibraryBuilder {
   struct Built {
     std::filesystem::path library;
     std::optional<std::string> failure;
-    bool isLate = false;  ///< The failure is only that the deadline came.
+    Trial::Verdict verdict = Trial::Verdict::Unbuilt;  ///< Of a failure.
+    double seconds = 0;
   };
   using Build = std::shared_future<Built>;
 
@@ -26,8 +28,12 @@ class LibraryBuilder {
   LibraryBuilder(const LibraryBuilder&) = delete;
   LibraryBuilder& operator=(const LibraryBuilder&) = delete;
 
-  /// `source` is that of librarySource(), and `deadline` is by now().
-  Build start(const std::string& source, const Toolchain& toolchain, double deadline);
+  /// `source` is that of librarySource(), and `deadline` is by now(). The compiler may have a
+  /// processor for that many seconds, unless they are 0.
+  Build start(const std::string& source, Toolchain toolchain, double deadline,
+              int processorSeconds = 0);
+
+  static Build failed(std::string failure, Trial::Verdict verdict);
 
   /// Returns when no compiler runs any more.
   void finish() const;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include <filesystem>
 #include <fstream>
 #include <map>
 
@@ -28,6 +29,16 @@ std::map<std::string, std::string> processorFields() {
 int usableProcessors() {
   cpu_set_t processors;
   return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+}
+
+double secondsKeptWaiting() {
+  double seconds = 0;
+  std::error_code unknown;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", unknown))
+    if (double running = 0, waiting = 0;
+        std::ifstream(thread.path() / "schedstat") >> running >> waiting)
+      seconds += 1e-9 * waiting;
+  return seconds;
 }
 
 std::string processorName() {

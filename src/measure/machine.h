@@ -9,6 +9,9 @@ namespace lw {
 /// The processors that this process may run on.
 int usableProcessors();
 
+/// How long the threads of this process have waited for a processor so far; 0 if that is not known.
+double secondsKeptWaiting();
+
 /// Such as "AMD EPYC 9B45".
 std::string processorName();
 

@@ -31,6 +31,14 @@ std::string regionOf(const fs::path& file) {
   return name.substr(0, name.find('.'));
 }
 
+Descriptor readDescriptor(const fs::path& path) {
+  const std::string text = readFile(path);
+  if (!text.ends_with('}'))
+    throw InputError(
+        fmt::format("the program could not write {}; is the disk full?", path.string()));
+  return parseDescriptor(text);
+}
+
 void addCounters(const fs::path& path, ObservedRegion& result) {
   const std::string counters = readFile(path);
   const Region& region = result.descriptor.region;
@@ -95,8 +103,7 @@ std::vector<ObservedRegion> readObservations(const fs::path& folder) {
     if (path.extension() != ".counters") continue;
     const auto [region, isNew] = byName.try_emplace(regionOf(path));
     if (isNew)
-      region->second.descriptor =
-          parseDescriptor(readFile(fs::path(path).replace_extension("region")));
+      region->second.descriptor = readDescriptor(fs::path(path).replace_extension("region"));
     addCounters(path, region->second);
   }
   std::vector<ObservedRegion> regions;

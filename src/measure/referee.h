@@ -15,7 +15,8 @@ class Referee {
  public:
   virtual ~Referee() = default;
 
-  /// Says that the script will be prepared next, so that building it may start.
+  /// Says that the script will be prepared next, so that building it may start. It is only a guess,
+  /// and so is TooSlow if it takes far longer to compile than the untuned one.
   virtual void expect(const Script& /*script*/) {}
 
   /// Builds the scripts side by side. Nothing is timed meanwhile.

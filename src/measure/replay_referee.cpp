@@ -26,6 +26,10 @@ constexpr double kReducedWork = 3e7;
 /// The first builds may take this long whatever the deadline, so that a short budget yields
 /// something.
 constexpr double kLeastBuildSeconds = 20;
+/// A few points of a space take a compiler a minute and a gigabyte. A guess may cost this much, or
+/// this many times what the untuned script does.
+constexpr size_t kMostCodeBytes = 48 << 10, kMostOverFirst = 5;
+constexpr double kMostCompileSeconds = 2;
 
 Toolchain withoutContraction(Toolchain toolchain) {
   if (toolchain.fp == FpMode::Fast) toolchain.flags.emplace_back("-fno-fast-math");
@@ -55,7 +59,7 @@ ReplayReferee::ReplayReferee(ReplaySetup setup, double allowanceSeconds)
                      toolchain.fp == FpMode::Strict ? withoutContraction(toolchain) : toolchain,
                      now() + secondsLeft(kLeastBuildSeconds));
   candidates_[{}] = {.build = build, .confirmation = Trial()};
-  ReplayReferee::expect(setup_.firstScript);
+  startBuilding(setup_.firstScript, false);
   asWritten_ = build.get().library;
   if (pendingInterrupt()) return;
   if (const std::optional<std::string>& failure = build.get().failure)
@@ -169,23 +173,33 @@ void ReplayReferee::makeSmallSamples() {
 }
 
 // Printing uses isl, and so stays on this thread.
-void ReplayReferee::expect(const Script& script) {
+void ReplayReferee::startBuilding(const Script& script, bool isGuess) {
   if (candidates_.contains(script)) return;
   Candidate& candidate = candidates_[script];
   try {
     const KernelSource kernel = setup_.printKernel(script, setup_.toolchain.fp);
     candidate.team = kernel.team;
-    candidate.build = builder_.start(librarySource(kernel), setup_.toolchain,
-                                     std::max(now() + secondsLeft(0), leastDeadline_));
+    candidate.codeBytes = kernel.code.size();
+    const Candidate& first = candidates_.at(setup_.firstScript);
+    if (isGuess &&
+        candidate.codeBytes > std::max(kMostCodeBytes, kMostOverFirst * first.codeBytes)) {
+      candidate.build = LibraryBuilder::failed("its code is too long", Verdict::TooSlow);
+      return;
+    }
+    const double limit =
+        isGuess ? std::max(kMostCompileSeconds, kMostOverFirst * first.build.get().seconds) : 0;
+    candidate.build =
+        builder_.start(librarySource(kernel), setup_.toolchain,
+                       std::max(now() + secondsLeft(0), leastDeadline_), static_cast<int>(limit));
   } catch (const std::runtime_error& refusal) {
-    std::promise<LibraryBuilder::Built> refused;
-    refused.set_value({.failure = refusal.what()});
-    candidate.build = refused.get_future();
+    candidate.build = LibraryBuilder::failed(refusal.what(), Verdict::Unbuilt);
   }
 }
 
+void ReplayReferee::expect(const Script& script) { startBuilding(script, true); }
+
 void ReplayReferee::prepare(const std::vector<Script>& scripts) {
-  for (const Script& script : scripts) expect(script);
+  for (const Script& script : scripts) startBuilding(script, false);
   builder_.finish();
   leastDeadline_ = 0;
 }
@@ -227,8 +241,7 @@ Trial ReplayReferee::time(const Script& script, double limitSeconds) {
   if (pendingInterrupt()) return {Verdict::Unfinished};
   Candidate& candidate = candidates_.at(script);
   const LibraryBuilder::Built& built = candidate.build.get();
-  if (built.failure)
-    return {built.isLate ? Verdict::Unfinished : Verdict::Unbuilt, 0, *built.failure};
+  if (built.failure) return {built.verdict, 0, *built.failure};
 
   limitSeconds /= scale_;
   ReplayJob job{.timed = true, .limitSeconds = std::min(limitSeconds, secondsLeft(1))};
@@ -285,6 +298,8 @@ Trial ReplayReferee::checkStrictly(const Path& strictLibrary, Sample& sample) {
 Trial ReplayReferee::confirm(const Script& script) {
   Candidate& candidate = candidates_.at(script);
   if (candidate.confirmation) return *candidate.confirmation;
+  if (const LibraryBuilder::Built& built = candidate.build.get(); built.failure)
+    return {built.verdict, 0, *built.failure};
 
   Trial result;
   std::vector<Sample*> doubtful;

@@ -62,6 +62,7 @@ class ReplayReferee : public CallReferee {
   struct Candidate {
     LibraryBuilder::Build build;
     int team = 0;
+    size_t codeBytes = 0;
     std::optional<Trial> confirmation;
     bool inexact = false;  ///< On the captured call, which is then ill-conditioned.
   };
@@ -73,6 +74,7 @@ class ReplayReferee : public CallReferee {
   Path buildStrictly(const Script& script);
   KernelSource kernelAsWritten() const;
   std::optional<Capture> smallerCall(double work, uint64_t seed);
+  void startBuilding(const Script& script, bool isGuess);
   void shortenCall();
   void timeOriginal(double allowanceSeconds);
   std::optional<Sample> smallSample(size_t number);

@@ -20,6 +20,7 @@ struct Trial {
   std::string detail;  ///< Of a failure.
   /// It ran on another kind of machine than the referee's, and its time was scaled.
   bool isConverted = false;
+  bool isDisturbed = false;  ///< Other processes kept taking its processors.
 
   bool passed() const { return verdict == Verdict::Passed; }
 };

@@ -15,6 +15,7 @@
 #include "ir/serialise.h"
 #include "measure/image.h"
 #include "measure/library.h"
+#include "measure/machine.h"
 #include "measure/shorten.h"
 #include "support/clock.h"
 #include "support/error.h"
@@ -102,39 +103,82 @@ bool wantsAnotherCall(int calls, double elapsed, double fastest, double limit) {
   return elapsed < 0.04 || (calls < 3 && elapsed < 0.3);
 }
 
-Trial replayHere(const Region& region, const ReplayJob& job) {
-  const Capture capture = readCapture(job.capture);
-  std::optional<Library> library, guard;
-  if (!job.guard.empty()) guard.emplace(job.guard);
-  if (!job.library.empty()) library.emplace(job.library);
-  Image image(region, capture, job.nudge);
-
-  const int threads = job.team ? job.team : job.threads;
-  const double work = job.timed && !job.team ? capture.work : 1e30;
-  double fastest = INFINITY;
-  const double first = now();
-  for (int calls = 1;; ++calls) {
-    setAlarm(job.limitSeconds + kGraceSeconds);
-    const double begin = now();
-    if (guard) guard->guard(image.slots().data(), job.threads);
-    if (!library) {
-      interpret(region, image.slots());
-    } else if (!library->run(image.slots().data(), threads, work)) {
-      return {Verdict::Crashed, 0, "it ran out of memory"};
-    }
-    fastest = std::min(fastest, now() - begin);
-    setAlarm(0);
-    if (!job.timed || !wantsAnotherCall(calls, now() - first, fastest, job.limitSeconds)) break;
-    image.restore();
+/// A captured call that is ready to run in this process.
+class LoadedCall {
+ public:
+  LoadedCall(const Region& region, const ReplayJob& job)
+      : region_(region),
+        job_(job),
+        capture_(readCapture(job.capture)),
+        image_(region, capture_, job.nudge) {
+    if (!job.guard.empty()) guard_.emplace(job.guard);
+    if (!job.library.empty()) library_.emplace(job.library);
   }
 
-  if (!image.marginsAreIntact()) return {Verdict::Wrong, fastest, "it wrote outside its arrays"};
-  if (!job.record.empty()) writeFile(job.record, record(image.outputs()));
-  if (job.expected.empty()) return {Verdict::Passed, fastest};
-  const auto [match, detail] =
-      compare(image.outputs(), readFile(job.expected), {job.epsilon, capture.work});
-  if (match == Match::Same) return {Verdict::Passed, fastest};
-  return {match == Match::Inexact ? Verdict::Inexact : Verdict::Wrong, fastest, detail};
+  /// A short spell in which other processes took the processors is run again.
+  Trial time() {
+    constexpr int kMostSpells = 3;
+    constexpr double kMostWaiting = 0.15, kLongSpellSeconds = 0.2;
+    Trial trial{.seconds = INFINITY};
+    for (int spell = 0; spell < kMostSpells; ++spell) {
+      const double start = now(), waited = secondsKeptWaiting();
+      int calls = 0;
+      do trial.seconds = std::min(trial.seconds, call());
+      while (job_.timed &&
+             wantsAnotherCall(++calls, now() - start, trial.seconds, job_.limitSeconds));
+      const double elapsed = now() - start;
+      trial.isDisturbed = job_.timed && job_.threads <= processors_ &&
+                          secondsKeptWaiting() - waited > kMostWaiting * elapsed;
+      if (!trial.isDisturbed || elapsed > kLongSpellSeconds) break;
+    }
+    return trial;
+  }
+
+  Comparison check() const {
+    if (!image_.marginsAreIntact()) return {Match::Wrong, "it wrote outside its arrays"};
+    if (!job_.record.empty()) writeFile(job_.record, record(image_.outputs()));
+    if (job_.expected.empty()) return {};
+    return compare(image_.outputs(), readFile(job_.expected), {job_.epsilon, capture_.work});
+  }
+
+ private:
+  double call() {
+    if (std::exchange(hasRun_, true)) image_.restore();
+    const int threads = job_.team ? job_.team : job_.threads;
+    const double work = job_.timed && !job_.team ? capture_.work : 1e30;
+    setAlarm(job_.limitSeconds + kGraceSeconds);
+    const double begin = now();
+    if (guard_) guard_->guard(image_.slots().data(), job_.threads);
+    if (!library_) interpret(region_, image_.slots());
+    if (library_ && !library_->run(image_.slots().data(), threads, work))
+      throw InputError("it ran out of memory");
+    const double seconds = now() - begin;
+    setAlarm(0);
+    return seconds;
+  }
+
+  const Region& region_;
+  const ReplayJob& job_;
+  int processors_ = usableProcessors();  ///< Before OpenMP binds this thread.
+  Capture capture_;
+  Image image_;
+  std::optional<Library> library_, guard_;
+  bool hasRun_ = false;
+};
+
+Trial replayHere(const Region& region, const ReplayJob& job) {
+  // New threads often start on one processor, and spin there for longer than a trial lasts. A team
+  // that takes all the processors loses nothing by being bound.
+  if (job.threads > 1 && job.threads == usableProcessors() &&
+      (job.team == 0 || job.team == job.threads))
+    setenv("OMP_PROC_BIND", "true", 0);
+  LoadedCall call(region, job);
+  Trial trial = call.time();
+  const auto [match, detail] = call.check();
+  if (match != Match::Same)
+    trial.verdict = match == Match::Inexact ? Verdict::Inexact : Verdict::Wrong;
+  trial.detail = detail;
+  return trial;
 }
 
 /// A smaller call that reads other indices than the captured one did may crash, and is no sample.
@@ -183,7 +227,7 @@ Trial Workers::replay(const ReplayJob& job) const {
   std::istringstream answer(outcome.output.substr(at + kAnswer.size()));
   Trial trial;
   int verdict = 0;
-  answer >> verdict >> trial.seconds >> std::ws;
+  answer >> verdict >> trial.seconds >> trial.isDisturbed >> std::ws;
   std::getline(answer, trial.detail);
   trial.verdict = static_cast<Verdict>(verdict);
   return trial;
@@ -213,7 +257,8 @@ int workerMain(const Words& arguments) {
   } catch (const std::runtime_error& error) {
     trial = {Verdict::Crashed, 0, error.what()};
   }
-  fmt::print("{}{} {} {}\n", kAnswer, static_cast<int>(trial.verdict), trial.seconds, trial.detail);
+  fmt::print("{}{} {} {:d} {}\n", kAnswer, static_cast<int>(trial.verdict), trial.seconds,
+             trial.isDisturbed, trial.detail);
   return 0;
 }
 

@@ -155,19 +155,33 @@ class StatementCost {
   std::map<std::string, double> extents_;
 };
 
+double cyclesOf(const Node& root, const Schedule& schedule, const Conditions& conditions) {
+  double cycles = 1;
+  std::set<std::string> shared;
+  for (const size_t s : statementsIn(root)) {
+    cycles += StatementCost(schedule, s, conditions).cycles(shared);
+    for (const Expr& access : accessesOf(schedule.model->statements[s])) shared.insert(access.name);
+  }
+  return cycles;
+}
+
 }  // namespace
 
 double estimateSeconds(const Schedule& schedule, const Conditions& conditions) {
   double cycles = 1;
-  for (const Node& root : schedule.roots) {
-    std::set<std::string> shared;
-    for (const size_t s : statementsIn(root)) {
-      cycles += StatementCost(schedule, s, conditions).cycles(shared);
-      for (const Expr& access : accessesOf(schedule.model->statements[s]))
-        shared.insert(access.name);
-    }
-  }
+  for (const Node& root : schedule.roots) cycles += cyclesOf(root, schedule, conditions);
   return cycles / kCyclesPerSecond;
+}
+
+std::map<std::string, double> estimateShares(const Schedule& schedule,
+                                             const Conditions& conditions) {
+  const double all = estimateSeconds(schedule, conditions) * kCyclesPerSecond;
+  std::map<std::string, double> shares;
+  for (const Node& root : schedule.roots) {
+    const double share = cyclesOf(root, schedule, conditions) / all;
+    for (const size_t s : statementsIn(root)) shares[schedule.model->statements[s].name] = share;
+  }
+  return shares;
 }
 
 // The seeds come from the sketches' own reasoning, which a rough model overrules only by a wide

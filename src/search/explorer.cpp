@@ -34,10 +34,11 @@ Decisions overlaid(Decisions base, const Decisions& changes) {
 
 }  // namespace
 
-Explorer::Explorer(Resolver resolve, const LearnerMaker& makeLearner, uint64_t seed)
+Explorer::Explorer(Resolver resolve, const Proposal& untuned, const LearnerMaker& makeLearner,
+                   uint64_t seed)
     : resolve_(std::move(resolve)),
-      learner_(makeLearner()),
-      hearsay_(makeLearner()),
+      learner_(makeLearner(untuned)),
+      hearsay_(makeLearner(untuned)),
       random_(seed) {}
 
 void Explorer::hear(const std::vector<TrialRecord>& hearsay) {

@@ -15,7 +15,8 @@ namespace lw {
 /// model expects the most.
 class Explorer {
  public:
-  Explorer(Resolver resolve, const LearnerMaker& makeLearner, uint64_t seed);
+  Explorer(Resolver resolve, const Proposal& untuned, const LearnerMaker& makeLearner,
+           uint64_t seed);
 
   /// Takes the trials of another call as a first guess. Its best points are proposed first.
   void hear(const std::vector<TrialRecord>& hearsay);

@@ -14,6 +14,10 @@ constexpr double kTrustInEstimate = 0.3, kDoubtOfEstimate = 0.05;
 constexpr double kTrustInHearsay = 0.7, kDoubtOfHearsay = 0.1;
 /// Two points that differ wholly in one knob lose this much of their likeness.
 constexpr double kPerKnob = 0.45;
+/// A sketch's seed is more often right than wrong, so no knob is turned without a reason.
+constexpr double kLossOfATurn = 0.01;
+/// A nest matters by its share of the time, which is only a guess.
+constexpr double kLeastWeight = 0.05;
 
 /// Sizes count by their ratio, so that 4 is as far from 2 as 1 is from 0.
 double placeOf(int64_t value) {
@@ -29,6 +33,9 @@ std::string nestOf(const std::string& knob) {
 /// The loss is a sum of a term for each knob, and a term for each nest in which its knobs interact.
 class GaussianProcess : public Learner {
  public:
+  explicit GaussianProcess(const Proposal& untuned)
+      : seeds_(untuned.settings()), shares_(untuned.shares) {}
+
   void fit(const std::vector<Example>& examples) override {
     findKnobs(examples);
     origin_ = std::ranges::min(examples, {}, &Example::loss).traits.estimate;
@@ -59,11 +66,13 @@ class GaussianProcess : public Learner {
     std::string knob;
     bool endsNest = false;
     double least = INFINITY;
+    double weight = 1;  ///< Its nest's.
   };
 
   struct Encoded {
     std::vector<double> places;  ///< By axis; NaN where the point has no such knob.
     double estimate = 0, hearsay = 0;
+    int turns = 0;  ///< Of knobs, away from the untuned point.
   };
 
   void findKnobs(const std::vector<Example>& examples) {
@@ -75,12 +84,15 @@ class GaussianProcess : public Learner {
       }
     }
     axes_.clear();
-    nests_ = 0;
+    weightOfKnobs_ = weightOfNests_ = 0;
     for (auto at = byNest.begin(); at != byNest.end(); ++at) {
       const auto next = std::next(at);
-      at->second.endsNest = next == byNest.end() || next->first.first != at->first.first;
-      nests_ += at->second.endsNest;
-      axes_.push_back(at->second);
+      const std::string& nest = at->first.first;
+      Axis& axis = axes_.emplace_back(at->second);
+      axis.endsNest = next == byNest.end() || next->first.first != nest;
+      if (shares_.contains(nest)) axis.weight = std::max(shares_.at(nest), kLeastWeight);
+      weightOfKnobs_ += axis.weight;
+      if (axis.endsNest) weightOfNests_ += axis.weight;
     }
   }
 
@@ -92,6 +104,8 @@ class GaussianProcess : public Learner {
       point.places.push_back(setting == traits.settings.end() ? NAN
                                                               : placeOf(setting->second) / reach);
     }
+    for (const auto& [knob, value] : traits.settings)
+      point.turns += seeds_.contains(knob) && seeds_.at(knob) != value;
     return point;
   }
 
@@ -104,7 +118,8 @@ class GaussianProcess : public Learner {
   }
 
   static double priorMean(const Encoded& point) {
-    return kTrustInEstimate * point.estimate + kTrustInHearsay * point.hearsay;
+    return kTrustInEstimate * point.estimate + kTrustInHearsay * point.hearsay +
+           kLossOfATurn * point.turns;
   }
 
   double covariance(const Encoded& a, const Encoded& b) const {
@@ -113,14 +128,14 @@ class GaussianProcess : public Learner {
       const double x = a.places[i], y = b.places[i];
       const double gap = std::isnan(x) || std::isnan(y) ? std::isnan(x) != std::isnan(y)
                                                         : std::min(std::abs(x - y), 1.0);
-      ofKnobs += 1 - gap;
+      ofKnobs += axes_[i].weight * (1 - gap);
       inNest *= 1 - kPerKnob * gap;
       if (!axes_[i].endsNest) continue;
-      ofNests += inNest;
-      inAll *= std::exchange(inNest, 1);
+      ofNests += axes_[i].weight * inNest;
+      inAll *= 1 - axes_[i].weight * (1 - std::exchange(inNest, 1));
     }
-    return kOfLevel + kOfKnobs * ofKnobs / std::max<double>(std::ssize(axes_), 1) +
-           kOfNests * (ofNests + inAll) / (nests_ + 1) +
+    return kOfLevel + kOfKnobs * ofKnobs / std::max(weightOfKnobs_, 1.0) +
+           kOfNests * (ofNests + inAll) / (weightOfNests_ + 1) +
            kDoubtOfEstimate * a.estimate * b.estimate + kDoubtOfHearsay * a.hearsay * b.hearsay;
   }
 
@@ -128,8 +143,10 @@ class GaussianProcess : public Learner {
   /// a question, which are numbered from 0 or -1.
   static constexpr double kReach = 2;
 
+  Decisions seeds_;
+  std::map<std::string, double> shares_;
   std::vector<Axis> axes_;
-  int nests_ = 0;
+  double weightOfKnobs_ = 0, weightOfNests_ = 0;
   double origin_ = 0;
   std::vector<Encoded> points_;
   Eigen::LLT<Eigen::MatrixXd> factor_;
@@ -138,6 +155,8 @@ class GaussianProcess : public Learner {
 
 }  // namespace
 
-std::unique_ptr<Learner> makeGaussianProcess() { return std::make_unique<GaussianProcess>(); }
+std::unique_ptr<Learner> makeGaussianProcess(const Proposal& untuned) {
+  return std::make_unique<GaussianProcess>(untuned);
+}
 
 }  // namespace lw

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "plan/space.h"
+#include "search/proposal.h"
 
 namespace lw {
 
@@ -37,9 +37,10 @@ class Learner {
   Guess guess(const Traits& traits) const { return guessAll({traits})[0]; }
 };
 
-using LearnerMaker = std::function<std::unique_ptr<Learner>()>;
+/// Is given the untuned point.
+using LearnerMaker = std::function<std::unique_ptr<Learner>(const Proposal&)>;
 
 /// A Gaussian process whose prior mean follows the analytic model. It needs no warming up.
-std::unique_ptr<Learner> makeGaussianProcess();
+std::unique_ptr<Learner> makeGaussianProcess(const Proposal& untuned);
 
 }  // namespace lw

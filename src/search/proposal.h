@@ -14,6 +14,7 @@ struct Proposal {
   Script script;
   std::vector<Knob> knobs;
   double estimatedSeconds = 1;
+  std::map<std::string, double> shares;  ///< See estimateShares().
 
   /// The value of every knob, whether decided or seeded.
   Decisions settings() const {

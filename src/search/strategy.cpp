@@ -46,7 +46,7 @@ class Search {
   Search(const SearchProblem& problem, Referee& referee)
       : problem_(problem),
         referee_(referee),
-        explorer_(problem.resolve, problem.makeLearner, problem.seed) {}
+        explorer_(problem.resolve, problem.modelPick, problem.makeLearner, problem.seed) {}
 
   Standing run() {
     const double budget = left();
@@ -88,6 +88,7 @@ class Search {
                     .originalRetimed = !original_->rounds.empty(),
                     .tried = tried_,
                     .dropped = dropped_,
+                    .disturbed = disturbed_,
                     .remembered = remembered_};
     if (!best) return result;
     result.best = best->point.script;
@@ -148,6 +149,7 @@ class Search {
     if (!contender.latest || contender.latest->verdict == Verdict::Unfinished) return;
     explorer_.learn(point.script, seconds);
     ++tried_;
+    disturbed_ += contender.latest->isDisturbed;
     const bool isResult = contender.isTimed() || contender.latest->verdict == Verdict::TooSlow;
     if (isResult && model_->isTimed() && (!point.knobs.empty() || &contender == model_))
       problem_.onTrial({point.script, point.decisions, point.settings(), point.estimatedSeconds,
@@ -296,7 +298,7 @@ class Search {
   Contender* model_ = nullptr;
   Contender* original_ = nullptr;
   std::vector<Contender*> defenders_;
-  int tried_ = 0, dropped_ = 0, remembered_ = 0;
+  int tried_ = 0, dropped_ = 0, disturbed_ = 0, remembered_ = 0;
   double secondsPerRun_ = 0, secondsPerTrial_ = 0;
 };
 

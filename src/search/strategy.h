@@ -16,6 +16,7 @@ struct Standing {
   double bestSeconds = INFINITY, modelSeconds = INFINITY, originalSeconds = INFINITY;
   bool originalRetimed = false;
   int tried = 0, dropped = 0;
+  int disturbed = 0;   ///< Of those tried; see Trial.
   int remembered = 0;  ///< Results that were known, and so not tried.
 };
 

@@ -108,6 +108,11 @@ class TaskTuner {
     const bool estimated =
         baseline_.original.estimated && (!result.originalRetimed || !baseline_.shortening.empty());
     progress_.say(summaryOf(result, estimated));
+    if (3 * result.disturbed > result.tried)
+      progress_.warn(
+          fmt::format("  note: other processes disturbed {} of the trials; tune again with --fresh "
+                      "when the machine is idle",
+                      result.disturbed));
     completeLog(result, estimated);
 
     const Region& region = task_.descriptor->region;

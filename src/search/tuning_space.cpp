@@ -71,7 +71,7 @@ Proposal TuningSpace::at(const Decisions& decisions) const {
     if (team.chosen != usual) point.script = joinTeam({point.script, conditions.threads});
   }
   return {decisions, std::move(point.script), std::move(point.knobs),
-          estimateSeconds(point.schedule, conditions)};
+          estimateSeconds(point.schedule, conditions), estimateShares(point.schedule, conditions)};
 }
 
 double TuningSpace::countScripts() const {

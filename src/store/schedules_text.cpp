@@ -118,13 +118,16 @@ std::string withoutConflicts(std::string_view text, std::vector<int>& conflicts)
   std::vector<std::string> lines;
   std::istringstream stream{std::string(text)};
   std::optional<size_t> entry;  // The first line of the last entry before a conflict.
-  bool isInside = false, isSpoiled = false, mayContinue = false;
+  bool isInside = false, isSpoiled = false;
+  bool mayContinue = false;   // Whether a step here may belong to that entry,
+  bool hasEmptySide = false;  // or one that follows the conflict.
   for (std::string line; std::getline(stream, line);) {
     const bool isMark = isConflictMark(line);
-    if (isMark && !isInside) conflicts.push_back(static_cast<int>(lines.size()) + 1);
     if (isMark) {
-      mayContinue = !line.starts_with('>') || mayContinue;
+      if (!isInside) conflicts.push_back(static_cast<int>(lines.size()) + 1);
+      hasEmptySide = isInside && (hasEmptySide || mayContinue);
       isInside = !line.starts_with('>');
+      mayContinue = isInside || hasEmptySide;
       isSpoiled = true;
     }
     const std::string first = isMark ? "" : wordsOf(line).value_or(Step()).primitive;

@@ -49,6 +49,37 @@ TEST_F(SchedulesFile, ReadsWhatItWroteInOrderOfKeys) {
   EXPECT_TRUE(entries[1].script.empty());
 }
 
+TEST_F(SchedulesFile, KeepsATeam) {
+  Entry entry = entryOf(9, "parallel S0 i");
+  entry.team = 3;
+  updateSchedules(path, entry);
+  EXPECT_EQ(readSchedules(path).at(0).team, 3);
+  EXPECT_EQ(readSchedules(path).at(0).script, entry.script);
+  updateSchedules(path, entryOf(9, "parallel S0 i"));
+  EXPECT_EQ(readSchedules(path).at(0).team, 0);
+}
+
+TEST_F(SchedulesFile, AConflictSpoilsOnlyTheEntriesThatItTouches) {
+  const auto entry = [](int size) { return toString(entryOf(size, "").key) + "\n  fuse a\n"; };
+  const auto sizesLeft = [&](const std::string& ours, const std::string& theirs) {
+    writeFile(path, "version 1\n" + entry(1) + entry(2) + "<<<<<<< ours\n" + ours + "=======\n" +
+                        theirs + ">>>>>>> theirs\n  fuse z\n" + entry(5));
+    const UsableSchedules usable = readUsableSchedules(path);
+    EXPECT_EQ(usable.conflicts, std::vector{6});
+    std::string sizes;
+    for (const Entry& each : usable.entries) {
+      EXPECT_EQ(toString(each.script), "fuse a\n");
+      sizes += std::to_string(each.key.sizeClass);
+    }
+    return sizes;
+  };
+  EXPECT_EQ(sizesLeft(entry(3), entry(4)), "125");
+  EXPECT_EQ(sizesLeft("  fuse b\n", "  fuse c\n"), "15");
+  EXPECT_EQ(sizesLeft(entry(3), "  fuse c\n"), "15");
+  EXPECT_EQ(sizesLeft("", entry(4)), "15");
+  EXPECT_EQ(sizesLeft(entry(3), ""), "15");
+}
+
 TEST_F(SchedulesFile, ToleratesWhatEditorsDo) {
   writeFile(path,
             "\xEF\xBB\xBFversion\t1\r\n\r\n" + key + " \r\n\ttile\tS1 i 8 # why\r\n\r\nfuse a");
