@@ -2,12 +2,11 @@
 
 import re
 import signal
-import subprocess
 
 import pytest
 from conftest import TOOL, Workspace
+from tuning import SCHEDULES, keys, tuner
 
-SCHEDULES = "loopwright.schedules"
 BUILD = ["gcc", "-O2", "-fopenmp", "app.c", "-o", "app"]
 
 # Small whole numbers, so that every order of summation gives the same result.
@@ -37,10 +36,6 @@ def app(work: Workspace) -> Workspace:
     work.write("app.c", PRODUCT)
     work.tool(*BUILD)
     return work
-
-
-def keys(work: Workspace) -> list[str]:
-    return re.findall(r"^region .*", work.read(SCHEDULES), re.MULTILINE)
 
 
 def test_a_binary_is_tuned_without_its_source(app: Workspace) -> None:
@@ -130,13 +125,9 @@ def test_programs_that_cannot_be_tuned_are_explained(app: Workspace) -> None:
 def test_ctrl_c_keeps_the_best_so_far(app: Workspace) -> None:
     scratch = app.path / "scratch"
     scratch.mkdir()
-    command = ["env", f"TMPDIR={scratch}", str(TOOL), "tune", "--budget", "10m", "--", "./app"]
-    with subprocess.Popen(command, cwd=app.path, stderr=subprocess.PIPE, text=True) as tuner:
-        assert tuner.stderr
-        assert any("tried, best" in line for line in tuner.stderr)
-        tuner.send_signal(signal.SIGINT)
-        assert "interrupted" in tuner.stderr.read()
-    assert tuner.returncode == 130
+    with tuner(app, "--", "./app") as run:
+        run.wait_for_trials(1)
+        assert "interrupted" in run.interrupt()
     assert len(keys(app)) == 1
     assert not list(scratch.iterdir())
 
@@ -240,3 +231,25 @@ def test_small_checks_of_a_sparse_product_use_its_own_indices(work: Workspace) -
     command = ["tune", "--budget", "0s", "--threads", "2", "--", "./app"]
     assert "on made-up data" in work.tool(*command, env={"FAULT": EDGE_FAULT}).stderr
     assert " 0 dropped" in work.tool(*command, env={"FAULT": ""}).stderr
+
+
+# A compiler that never ends on any candidate but the first.
+DAWDLER = """
+    #!/bin/sh
+    for word; do
+      case $word in *.so.c)
+        grep -q lw_probe "$word" || mkdir "$0.once" || while :; do :; done;;
+      esac
+    done
+    exec gcc "$@"
+"""
+
+
+@pytest.mark.full
+def test_a_guess_that_takes_for_ever_to_compile_is_given_up(work: Workspace) -> None:
+    work.write("app.c", PRODUCT)
+    work.write("cc", DAWDLER).chmod(0o755)
+    work.tool("./cc", *BUILD[1:])
+    with tuner(work, "--", "./app", "60") as run:
+        run.wait_for_trials(3)
+        assert " 0 dropped" in run.interrupt()
