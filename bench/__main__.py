@@ -26,6 +26,10 @@ from bench.scheduler import measure_scheduler
 from bench.settings import ROOT, Settings
 from bench.spellings import measure_spellings
 from bench.table import Table
+from bench.tuner.cost import measure_tuning_cost
+from bench.tuner.kernels import SOURCES
+from bench.tuner.live import measure_live_tuning
+from bench.tuner.replays import measure_replays, record_subspaces
 
 SUITES: dict[str, Callable[[Settings], Table]] = {
     "polybench": measure_polybench,
@@ -35,6 +39,10 @@ SUITES: dict[str, Callable[[Settings], Table]] = {
     "spellings": measure_spellings,
     "build-cost": measure_build_cost,
     "recovery": measure_recovery,
+    "replays": measure_replays,
+    "tuning": measure_live_tuning,
+    "tuning-cost": measure_tuning_cost,
+    "record": record_subspaces,
 }
 POLLY = (
     "clang-19 -fopenmp=libgomp"
@@ -115,6 +123,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--pairs", type=Path, metavar="FOLDER", help="holds K.source.scop and K.target.scop")
     add("--chlore", type=shlex.split, default="", metavar="COMMAND")
 
+    add = parser.add_argument_group("the tuner's suites").add_argument
+    add("--tuned-kernel", choices=[path.stem for path in SOURCES], action="append", default=[])
+    add(
+        "--peer-python", type=os.path.abspath, metavar="PYTHON", help="with OpenTuner, xgboost, TVM"
+    )
+    add("--tvm-seconds", type=float, default=600, help="TVM's longer budget")
+
     add = parser.add_argument_group("your own programs").add_argument
     add("--program", type=named_words, action="append", default=[], metavar="NAME=FILES_AND_FLAGS")
     add("--arguments", type=shlex.split, default="", help="to run them with")
@@ -127,7 +142,8 @@ def parse_arguments() -> argparse.Namespace:
 def measure(args: argparse.Namespace, settings: Settings) -> int:
     machine = describe_machine(settings)
     print("".join(f"- {key}: {value}\n" for key, value in machine.items()), flush=True)
-    suites = {name: SUITES[name] for name in args.suites or ([] if args.program else SUITES)}
+    usual = [] if args.program else [name for name in SUITES if name != "record"]
+    suites = {name: SUITES[name] for name in args.suites or usual}
     if programs := [
         Program(name, words, args.tolerance, args.arguments, args.seconds)
         for name, words in args.program
@@ -161,6 +177,9 @@ def main() -> int:
             kernels=args.kernels,
             dataset=args.dataset,
             patience=args.patience,
+            tuned_kernels=args.tuned_kernel,
+            peer_python=args.peer_python,
+            tvm_seconds=args.tvm_seconds,
             chart=args.chart or args.json.with_suffix(".svg"),
             size=[str(args.size)] if args.size else [],
             timeout=args.timeout,

@@ -77,7 +77,11 @@ def peak_megabytes(settings: Settings, command: Command) -> float:
     """
     peak = 0
     with subprocess.Popen(
-        command, env=settings.environment, stderr=subprocess.DEVNULL, start_new_session=True
+        command,
+        env=settings.environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
     ) as process:
         while process.poll() is None:
             peak = max(peak, _session_bytes(process.pid))

@@ -31,6 +31,11 @@ class Settings:
     patience: float
     """A build whose times add up to more seconds than this is not run again."""
     chart: Path
+    tuned_kernels: list[str]
+    """Which of bench/kernels/search the tuner's suites run; with none, all."""
+    peer_python: str | None
+    """One that has OpenTuner, xgboost and TVM."""
+    tvm_seconds: float
     size: list[str]
     """The kernels' size argument, if any."""
     timeout: float
@@ -42,7 +47,9 @@ class Settings:
     @property
     def environment(self) -> dict[str, str]:
         threads = str(self.threads)
-        return {**os.environ, "OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
+        # With a cache of its own, no tuning starts from the trials of an earlier benchmark.
+        ours = {"OMP_NUM_THREADS": threads, "XDG_CACHE_HOME": str(self.work / "cache")}
+        return {**os.environ, **ours, "OPENBLAS_NUM_THREADS": threads}
 
     def launcher(self, schedules: Path) -> list[str]:
         """The compiler behind the tool, which reads no schedules but these."""
