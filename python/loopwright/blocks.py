@@ -62,6 +62,8 @@ class Tile:
 class Layout:
     roles: dict[str, Role]
     tiles: tuple[Tile, ...]
+    reads_grid: bool
+    """Which sizes are safe depends on the grid, and not only on the arguments."""
 
 
 def _paired(before: Sequence[Sighting], after: Sequence[Sighting]) -> Pairs:
@@ -85,6 +87,7 @@ class Inspection:
     ) -> None:
         self._place, self._probe, self._changes = place, probe, changes
         self._survey, self._grid = survey, grid
+        self._reads_grid = False
         self._sightings = survey(probe, (0, 0, 0))
         self._pairs = {name: self._compare(name, (0, 0, 0)) for name in probe}
 
@@ -100,7 +103,7 @@ class Inspection:
             name: self._role(name, extents.get(name), reference.get(name), name in last_axes)
             for name in self._probe
         }
-        return Layout(roles, tiles)
+        return Layout(roles, tiles, self._reads_grid)
 
     def _tiles(self) -> Iterator[Tile]:
         for index, sighting in enumerate(self._sightings):
@@ -162,6 +165,7 @@ class Inspection:
         actual = max(statistics.median_low(shown), 1) if shown else None
         most = LARGEST_BLOCK
         if is_unmasked:
+            self._reads_grid = True
             whole = actual or hinted or reference or 1
             most = whole & -whole
         is_doubtful = not own or any(
@@ -194,6 +198,9 @@ class Inspection:
             if before >= 0
         ]
         is_shared = bool(needs) and all(before > 0 for _, before in at_last_program)
+        self._reads_grid |= any(
+            follower.isdigit() for bound in bounds for follower in bound.follows
+        )
         return max(1, *needs, *([] if is_shared else [extent]))
 
     def _unseen(

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 import math
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -60,14 +61,36 @@ class Family:
         self._modules: dict[tuple[int, ...], _core.Module] = {}
         self._by_class: dict[object, Plan] = {}
 
-        self.size_positions = [
-            p for p, name in self._parameters.items() if name in self._extents.values()
-        ]
-        """The arguments on which a plan depends, beside the arrays' size and the grid."""
-        self.plans: dict[object, Plan] = {}
-        """By `_core.Arguments.sizes` and the grid."""
+        # A plan holds for launches that agree in these, in the arrays' size and in a fixed grid.
+        self._sizes = [p for p, name in self._parameters.items() if name in self._extents.values()]
+        self._reads_grid = False
+        self._plans: dict[object, Plan] = {}
+        self._planning = threading.RLock()
+
+    def _key(self, arguments: _core.Arguments, values: Mapping[str, Any], grid: GridSpec) -> object:
+        if not callable(grid):
+            return arguments.sizes(self._sizes), *grid
+        if self._reads_grid:
+            return (
+                arguments.sizes(self._sizes),
+                None,
+                *grid({**values, **dict.fromkeys(self._tuned, 1)}),
+            )
+        return arguments.sizes(self._sizes)
 
     def plan(self, arguments: _core.Arguments, values: Mapping[str, Any], grid: GridSpec) -> Plan:
+        plan = self._plans.get(self._key(arguments, values, grid))
+        if plan is None:
+            with self._planning:
+                plan = self._plan_for_class(arguments, values, grid)
+                if len(self._plans) == MOST_PLANS:
+                    self._plans.clear()
+                self._plans[self._key(arguments, values, grid)] = plan
+        return plan
+
+    def _plan_for_class(
+        self, arguments: _core.Arguments, values: Mapping[str, Any], grid: GridSpec
+    ) -> Plan:
         space = self.space(arguments, values, grid)
         roles = space.layout.roles.values()
         size_class = (
@@ -85,8 +108,6 @@ class Family:
         key = repr(size_class)
         if key not in self._by_class:
             self._by_class[key] = self._choose(space, key, arguments)
-        if len(self.plans) == MOST_PLANS:
-            self.plans.clear()
         return self._by_class[key]
 
     def space(self, arguments: _core.Arguments, values: Mapping[str, Any], grid: GridSpec) -> Space:
@@ -104,6 +125,7 @@ class Family:
             return grid_of(tuple(blocks[name] for name in self._tuned))
 
         layout = self._layout(arguments, values, grid_for)
+        self._reads_grid |= layout.reads_grid
         threads = min(self._hints.thread_count_max or math.inf, _core.available_threads())
         space = Space(layout, self._hints.hardware, grid_for, int(threads), None, *self._pins)
         given = self._hints.reference or {}
@@ -132,9 +154,7 @@ class Family:
         def survey(blocks: Blocks, program: Grid) -> list[_core.Sighting]:
             sightings, sizes = self._module(blocks).survey(integers, program)
             if self._tuned:
-                self.size_positions = sorted(
-                    {*self.size_positions, *(positions[size] for size in sizes)}
-                )
+                self._sizes = sorted({*self._sizes, *(positions[size] for size in sizes)})
             return sightings
 
         extents = {}

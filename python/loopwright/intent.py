@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -76,7 +75,6 @@ class HintedKernel:
         self._hints = hints
         self._bind = _make_binder(kernel, hints)
         self._families: dict[object, Family] = {}
-        self._planning = threading.RLock()
         self._last: Plan | None = None
 
     @property
@@ -105,13 +103,7 @@ class HintedKernel:
         self, grid: GridSpec, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Plan, _core.Arguments, Sequence[int]]:
         family, arguments, values = self._family(args, kwargs)
-        fixed = None if callable(grid) else tuple(grid)
-        plan = family.plans.get((arguments.sizes(family.size_positions), fixed))
-        if plan is None:
-            with self._planning:
-                plan = family.plan(arguments, values, grid)
-                family.plans[arguments.sizes(family.size_positions), fixed] = plan
-        self._last = plan
+        plan = self._last = family.plan(arguments, values, grid)
         if not callable(grid):
             return plan, arguments, grid
         values.update(plan.config.blocks)
@@ -171,6 +163,10 @@ class HintedKernel:
         return translation.source + translation.entry(self.fn.__name__)
 
 
+def _given_or(name: str, size: int, arguments: Mapping[str, Any]) -> Any:
+    return arguments.get(name, size)
+
+
 def heuristic_intent(
     kernel: Any = None,
     /,
@@ -192,8 +188,15 @@ def heuristic_intent(
     exhaustive: measures every configuration.
     """
     hints = Hints(hardware, input_size, thread_count_max, reference, budget, exhaustive)
-    return (
-        functools.partial(HintedKernel, hints=hints)
-        if kernel is None
-        else HintedKernel(kernel, hints)
-    )
+
+    def decorate(jitted: Any) -> Any:
+        if not triton.knobs.runtime.interpret:
+            return HintedKernel(jitted, hints)
+        # Under TRITON_INTERPRET=1 nothing is compiled, and the reference fills the gaps.
+        sizes = {
+            name: functools.partial(_given_or, name, size)
+            for name, size in (reference or {}).items()
+        }
+        return triton.heuristics(sizes)(jitted)
+
+    return decorate if kernel is None else decorate(kernel)

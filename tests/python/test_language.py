@@ -120,6 +120,25 @@ def test_libdevice():
 
 
 @triton.jit
+def sum_column_blocks(x, out):
+    window = tl.make_block_ptr(x, (5, 21), (21, 1), (0, 0), (8, 8), (1, 0))
+    total = tl.zeros((8, 8), tl.float32)
+    for _ in range(3):
+        total += tl.load(window, boundary_check=(0, 1), padding_option="zero")
+        window = tl.advance(window, (0, 8))
+    tl.store(
+        tl.make_block_ptr(out, (5, 8), (8, 1), (0, 0), (8, 8), (1, 0)), total, boundary_check=(0,)
+    )
+
+
+@pytest.mark.skipif("removed" in tl.make_block_ptr.__doc__, reason="this Triton has dropped them")
+def test_block_pointers():
+    x, out = np.arange(105, dtype=np.float32).reshape(5, 21), np.zeros((6, 8), np.float32)
+    sum_column_blocks[(1,)](x, out)
+    np.testing.assert_array_equal(out, np.pad(x, ((0, 1), (0, 3))).reshape(6, 3, 8).sum(1))
+
+
+@triton.jit
 def divide(a, b, out):
     i = tl.arange(0, 4)
     tl.store(out + i, tl.load(a + i) // tl.load(b + i) + tl.load(a + 1) % tl.load(b + 1))

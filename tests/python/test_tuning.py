@@ -167,6 +167,14 @@ def test_a_block_with_no_mask_divides_its_extent():
     assert space.sizes("BLOCK") == [8, 16, 32]
 
 
+def test_and_does_so_at_every_launch():
+    kernel = heuristic_intent(budget=0)(copy_without_a_mask)
+    for n in (128, 80):
+        y = np.zeros(128, np.float32)
+        kernel[over(n)](np.ones(128, np.float32), y)
+        assert y.sum() == n
+
+
 @triton.jit
 def sum_each_block(x, sums, n, BLOCK: tl.constexpr):
     i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)

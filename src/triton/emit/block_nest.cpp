@@ -81,12 +81,12 @@ class RowWriter {
       code_.open("if (__builtin_expect({}, 1))", text_(chain(Op::And, whole.conditions)));
     const std::string end = fmt::format("{} + {}", kTileStart, length_);
     openLoop(kPlace, kTileStart, end, copies_ * lanes_);
-    for (int64_t copy = 0; copy < copies_; ++copy) writeBody(whole.body, copy);
+    writeBody(whole.body, copies_);
     code_.close();
     if (!whole.conditions.empty()) {
       code_.otherwise();
       openLoop(kPlace, kTileStart, fmt::format("lw_min({}, {})", end, row_.extent), lanes_);
-      writeBody(*nest_.body, 0);
+      writeBody(*nest_.body, 1);
       code_.close();
     }
     code_.close(2);
@@ -101,22 +101,23 @@ class RowWriter {
   Expr inLanes(const Expr& expr, int64_t copy) const {
     const Expr named = rewrite(expr, [&](const Expr& e) -> std::optional<Expr> {
       if (e.op != Op::Variable || !temporaries_.contains(e.name)) return std::nullopt;
-      return vectorRegister(e.name, e.type);
+      return vectorRegister(fmt::format("{}_{}", e.name, copy), e.type);
     });
     return substitute(named,
                       {{row_.counter, Affine::of(kPlace) + copy * lanes_ + Affine::of(kLane)}});
   }
 
-  void writeBody(const Block& body, int64_t copy) {
-    code_.open("");
+  /// The copies take turns, so that a long chain of operations in one hides behind the others.
+  void writeBody(const Block& body, int64_t copies) {
     vector_.restart({.arrays = memory_.blocks});
     for (const Stmt& stmt : body) {
-      if (const auto* assign = std::get_if<Assign>(&stmt.node)) writeAssign(*assign, copy);
-      if (const auto* guarded = std::get_if<If>(&stmt.node))
-        vector_.where({inLanes(guarded->condition, copy)},
-                      [&] { writeAssign(std::get<Assign>(guarded->then.at(0).node), copy); });
+      for (int64_t copy = 0; copy < copies; ++copy) {
+        if (const auto* assign = std::get_if<Assign>(&stmt.node)) writeAssign(*assign, copy);
+        if (const auto* guarded = std::get_if<If>(&stmt.node))
+          vector_.where({inLanes(guarded->condition, copy)},
+                        [&] { writeAssign(std::get<Assign>(guarded->then.at(0).node), copy); });
+      }
     }
-    code_.close();
   }
 
   void writeAssign(const Assign& assign, int64_t copy) {
