@@ -103,8 +103,11 @@ Vector VectorText::division(const Expr& expr) {
                b = values_.named(divisor);
   const Vector wide = values_.named(values_.convert(a, Type::F64));
   const Vector nudged = values_.infix(wide, "+", withSignOf(valueOf(real(0.5, Type::F64)), wide));
-  const Vector quotient =
+  Vector quotient =
       values_.convert(values_.infix(nudged, "/", values_.convert(b, Type::F64)), Type::I32);
+  for (size_t p = 0; p < quotient.parts.size(); ++p)
+    quotient.parts[p] =
+        fmt::format("LW_QUOTIENT({}, {}, {})", a.parts[p], b.parts[p], quotient.parts[p]);
   return expr.op == Op::Divide ? quotient : values_.infix(a, "-", values_.infix(quotient, "*", b));
 }
 

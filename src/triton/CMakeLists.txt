@@ -1,4 +1,5 @@
 add_room(triton USES codegen LIBRARIES ${CMAKE_DL_LIBS})
+embed_text(lw_triton engine ../codegen/runtime/system.h ../codegen/runtime/kernels.h)
 embed_text(lw_triton instance runtime/launch_record.h runtime/instance.h)
 embed_text(lw_triton lane_functions runtime/lane_functions.h)
 

@@ -30,5 +30,12 @@
 // Stands in for `x` in comparisons with small numbers.
 LW_SCALAR int lw_nearby(long x) { return (int)lw_max(lw_min(x, 1 << 30), -(1 << 30)); }
 
+// `a / b` on ints. RISC-V has an instruction for it.
+#ifdef __riscv_vector
+#define LW_QUOTIENT(a, b, through_doubles) ((a) / (b))
+#else
+#define LW_QUOTIENT(a, b, through_doubles) (through_doubles)
+#endif
+
 // `m ? a : b` in each lane, which C does not have.
 #define LW_BLEND(type, mask, m, a, b) ((type)(((mask)(a) & (m)) | ((mask)(b) & ~(m))))

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "codegen/dispatch.h"
+#include "codegen/vector_helpers.h"
 #include "triton/emit/block_nest.h"
 #include "triton/emit/lane_functions.h"
 #include "triton/lower/elements.h"
@@ -12,6 +13,9 @@
 namespace lw::triton {
 namespace {
 
+constexpr std::string_view kPrelude =
+#include "embedded/engine.inc"
+    ;
 constexpr std::string_view kRuntime =
 #include "embedded/instance.inc"
     ;
@@ -58,9 +62,9 @@ class InstanceWriter {
     code_.line("const lw_slot *lw_slots = lw_this->slots;");
     code_.line("lw_instances({});", fmt::join(arguments_, ", "));
     code_.close();
-    return {
-        printFilePrefix({std::string(kRuntime) + defineLaneFunctions(code_.text()) + code_.text()}),
-        scratchBytes_};
+    const std::string own =
+        std::string(kRuntime) + defineLaneFunctions(code_.text()) + code_.text();
+    return {std::string(kPrelude) + defineVectorHelpers(identifiersIn(own)) + own, scratchBytes_};
   }
 
  private:

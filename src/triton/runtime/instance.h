@@ -17,6 +17,7 @@ LW_INLINE void lw_next_program(int* id, const int* grid) {
                first / lw_grid[0] / lw_grid[1]};                                 \
   for (; first < end; ++first, lw_next_program(id, lw_grid))
 
+#define LW_PRAGMA(text) _Pragma(#text)
 #define LW_LANEWISE static __inline__ __attribute__((always_inline))
 
 #ifdef __clang__

@@ -64,7 +64,7 @@ LW_LANEWISE lw_u32xN lw_mulhi_u32xN(lw_u32xN a, lw_u32xN b) {
   const pairs even = (pairs)lw_evenproducts_u32xN(a, b);
   const pairs odd =
       (pairs)lw_evenproducts_u32xN((lw_u32xN)((pairs)a >> 32), (lw_u32xN)((pairs)b >> 32));
-  #if LW_AVX512 && !LW_CLANG
+#if LW_AVX512 && !LW_CLANG
   const lw_u32xN lane = lw_lanes_u32xN();
   return __builtin_shuffle((lw_u32xN)even, (lw_u32xN)odd, (lane | 1) + (lane & 1) * LW_LANES);
 #else
