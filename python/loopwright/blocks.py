@@ -6,7 +6,7 @@ a parameter belongs to it.
 
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from loopwright._core import Sighting
@@ -36,9 +36,8 @@ class Role:
     """Larger ones would run past an end that no mask guards."""
     is_vector: bool = False
     """It is the last axis of what is stored."""
-    is_looped: bool = False
     is_doubtful: bool = False
-    """Something is addressed by the number of the block, so results may depend on its size."""
+    """Results may depend on its size."""
 
 
 @dataclass(frozen=True)
@@ -168,17 +167,25 @@ class Inspection:
             self._reads_grid = True
             whole = actual or hinted or reference or 1
             most = whole & -whole
-        is_doubtful = not own or any(
-            a.follows & steppers.keys()
-            and a.ranges == b.ranges
-            and (a.kind == "store" or not a.ranges)
-            for a, b in self._pairs[name]
-            if a.kind in ("load", "store")
+        is_doubtful = not own or self._may_show(name, steppers.keys())
+        return Role(hinted or actual or UNKNOWN_EXTENT, least, most, is_vector, is_doubtful)
+
+    def _may_show(self, name: str, steppers: Set[str]) -> bool:
+        """Whether results may tell where one block ends and the next begins."""
+        pairs = self._pairs[name]
+        accesses = [(a, a.ranges != b.ranges) for a, b in pairs if a.kind in ("load", "store")]
+        is_addressed_by_block = any(
+            access.follows & steppers
+            and not has_block
+            and (access.kind == "store" or not access.ranges)
+            for access, has_block in accesses
         )
-        is_looped = any(not stepper.isdigit() for stepper in steppers)
-        return Role(
-            hinted or actual or UNKNOWN_EXTENT, least, most, is_vector, is_looped, is_doubtful
+        is_folded_by_program = (
+            any(stepper.isdigit() for stepper in steppers)
+            and any(a.kind == "fold" and a.shape != b.shape for a, b in pairs)
+            and any(access.kind == "store" and has_block for access, has_block in accesses)
         )
+        return is_addressed_by_block or is_folded_by_program
 
     def _least(self, name: str, bounds: Sequence[Sighting]) -> int:
         """The size that covers the extents, with the help of a grid that is fixed."""

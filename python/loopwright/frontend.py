@@ -20,6 +20,7 @@ from loopwright.backend.compiler import TARGET, CpuBackend
 from triton.runtime import jit
 
 _specialise_natively = jit.native_specialize_impl
+_MAY_HOLD_NUMPY = (np.ndarray, np.generic, tuple)
 
 MISSING = object()
 """Stands for an argument that a launch lacks."""
@@ -47,9 +48,10 @@ def _as_triton_knows_it(value: Any) -> Any:
 
 
 def _specialise(backend: Any, value: Any, is_const: bool, by_value: bool, align: bool) -> Any:
-    if type(value) is np.ndarray and not is_const:
+    kind = type(value)
+    if kind is np.ndarray and not is_const:
         return _array_type(value.dtype)
-    if isinstance(value, (np.ndarray, np.generic, tuple)):
+    if kind is not int and isinstance(value, _MAY_HOLD_NUMPY):
         value = _as_triton_knows_it(value)
     return _specialise_natively(backend, value, is_const, by_value, False)
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,12 +19,17 @@ from loopwright.space import Config, Space
 
 DEFAULT_BUDGET = 10.0
 MOST_COMPILERS = 4
-# The learner sees this many of the model's favourites.
+# The learner sees this many of the model's favourites, with a vec_size of at most so many vectors.
 SHORTLIST = 400
+MOST_VECTORS = 8
 # A timing is the least of a few samples, each at least this long.
 SAMPLE_SECONDS = 3e-4
 SAMPLES = 5
-NOTICEABLE = 0.03
+NOTICEABLE = 0.05
+DIFFERS = "its results differ"
+FINALISTS = 5
+FINAL_SECONDS = 0.03
+MOST_FINAL_TURNS = 10
 
 
 @dataclass(frozen=True)
@@ -59,48 +65,42 @@ class Tuner:
 
     def run(self) -> tuple[Config, list[Trial]]:
         """Leaves the arguments as they were, whatever happens."""
+        space, measures = self._space, self._hints.budget != 0
         ranking = self._ranking()
         favourite = self._compiling(ranking)
-        reference = (
-            self._favourite_with(self._space.reference) if self._space.reference else favourite
-        )
+        reference = self._favourite_with(space.reference) if space.reference else favourite
         program = self._program(reference)
-        needs_no_run = self._hints.budget == 0 and reference == favourite and not self._is_doubtful
-        if (
-            needs_no_run
-            or program.translation.has_hidden_effects
-            or self._space.block_count(reference.blocks) == 0
-        ):
+        can_run = space.block_count(reference.blocks) and not program.translation.has_hidden_effects
+        if not can_run or not (measures or self._is_doubtful or favourite != reference):
             return reference, []
 
+        first = list(dict.fromkeys([reference, favourite, *(ranking if measures else ())]))
+        first = self._build(first[: max(self._compilers(), 2)])
         # A run of no programs turns down a read-only array before anything is restored to it.
-        first = self._build(
-            list(dict.fromkeys([reference, favourite, *ranking[: self._spare_compilers()]]))[
-                : max(self._compilers(), 2)
-            ]
-        )
         program.run(self._arguments, (0,), 1, checks=self._is_doubtful)
         self._outputs = Outputs(program, self._arguments)
         try:
             self._learn_results(reference, ranking)
-            if self._hints.budget == 0:
-                return (
-                    favourite
-                    if favourite == reference or not self._objection(favourite)
-                    else reference
-                ), []
+            if not measures:
+                is_right = favourite == reference or not self._objection(favourite)
+                return favourite if is_right else reference, []
             for config in first:
                 self._try(config, is_trusted=config == reference)
             self._search(ranking)
+            self._warn_of_differences(reference)
             return self._final(), list(self._trials.values())
         finally:
             self._outputs.restore()
 
+    def _warn_of_differences(self, reference: Config) -> None:
+        other = next((t.config for t in self._trials.values() if t.rejection == DIFFERS), None)
+        if other and not self._space.reference:
+            place = self._program(reference).place
+            message = f"{place}: {other} gives other results than {reference}, which is trusted"
+            warnings.warn(f"{message}; name sizes that are right in reference", stacklevel=1)
+
     def _compilers(self) -> int:
         return min(_core.available_threads(), MOST_COMPILERS)
-
-    def _spare_compilers(self) -> int:
-        return 0 if self._hints.budget == 0 else MOST_COMPILERS
 
     def _with_likely_threads(self, blocks: Blocks, vec_size: int) -> Config:
         return Config(
@@ -111,15 +111,13 @@ class Tuner:
         """One configuration for each build, the model's favourite first."""
         space = self._space
         choices = sorted(map(self._favourite_with, space.block_choices()), key=self._estimate)
-        is_whole = self._hints.exhaustive
+        most, widest = (None, None) if self._hints.exhaustive else (SHORTLIST, MOST_VECTORS)
         builds = [
             Config(choice.blocks, vec_size, choice.thread_count)
-            for choice in (choices if is_whole else choices[:SHORTLIST])
-            for vec_size in space.vec_sizes(choice.blocks)[
-                : None if is_whole else 2 * model.USUAL_VECTORS
-            ]
+            for choice in choices[:most]
+            for vec_size in space.vec_sizes(choice.blocks)[:widest]
         ]
-        return sorted(builds, key=self._estimate)[: None if is_whole else SHORTLIST]
+        return sorted(builds, key=self._estimate)[:most]
 
     def _estimate(self, config: Config) -> float:
         return model.estimate(self._space, config)
@@ -201,7 +199,7 @@ class Tuner:
             self._run_afresh(config)
         except KernelError as error:
             return str(error)
-        return "its results differ" if compare and not self._outputs.are_as_expected() else None
+        return DIFFERS if compare and not self._outputs.are_as_expected() else None
 
     def _time(self, config: Config, samples: int = SAMPLES) -> float:
         program, grid = self._program(config), self._space.grid(config.blocks)
@@ -268,7 +266,9 @@ class Tuner:
             hopes = sorted(
                 zip((loss - doubt / 2 for loss, doubt in guesses), range(len(untried)), strict=True)
             )
-            for config in self._build([untried[index] for _, index in hopes[: self._compilers()]]):
+            built = self._build([untried[index] for _, index in hopes[: self._compilers()]])
+            best = self._retime_leader()
+            for config in built:
                 self._try(config)
             gained = min(self._by_build().values()) < (1 - NOTICEABLE) * best
             idle_rounds = 0 if gained else idle_rounds + 1
@@ -276,12 +276,24 @@ class Tuner:
     def _traits(self, config: Config) -> tuple[dict[str, int], float]:
         return {**config.blocks, "vec_size": config.vec_size}, math.log(self._estimate(config))
 
+    def _retime_leader(self) -> float:
+        """A machine's speed drifts, so new trials are compared with a fresh time of the best."""
+        leader = min(self._trials.values(), key=lambda trial: trial.seconds)
+        seconds = min(leader.seconds, self._time(leader.config, 2))
+        self._trials[leader.config] = Trial(leader.config, seconds)
+        return seconds
+
     def _final(self) -> Config:
-        """Those that are close are timed again, in turn."""
-        leaders = sorted(self._trials.values(), key=lambda trial: trial.seconds)[:3]
-        seconds = {t.config: t.seconds for t in leaders if t.seconds < 1.15 * leaders[0].seconds}
-        for _ in range(2):
-            for config in seconds if len(seconds) > 1 and time.monotonic() < self._deadline else ():
-                seconds[config] = min(seconds[config], self._time(config, 3))
-                self._trials[config] = Trial(config, seconds[config])
+        """Those that are close are timed in turn, and only those times decide."""
+        leaders = sorted(self._trials.values(), key=lambda trial: trial.seconds)[:FINALISTS]
+        seconds = {t.config: math.inf for t in leaders if t.seconds < 1.5 * leaders[0].seconds}
+        if len(seconds) == 1 or time.monotonic() > self._deadline:
+            return leaders[0].config
+        end = time.monotonic() + FINAL_SECONDS
+        for turn in range(MOST_FINAL_TURNS):
+            for config in seconds:
+                seconds[config] = min(seconds[config], self._time(config, 2))
+            if time.monotonic() > (end if turn else self._deadline):
+                break
+        self._trials |= {config: Trial(config, value) for config, value in seconds.items()}
         return min(seconds, key=seconds.__getitem__)

@@ -107,6 +107,9 @@ class Surveyor {
       return eitherOf(walk(operation.bodies.at(0), {}), walk(operation.bodies.at(1), {}));
     if (name == "call") return walk(module_.functions.at(operation.text("callee")).bodies.at(0), x);
     if (name == "load" || name == "store" || name.starts_with("atomic")) access(operation, name, x);
+    if (name == "reduce" || name == "scan")
+      sight(operation, "fold", {}).shape = {
+          module_.values[operation.operands.at(0)].shape.at(operation.number("axis"))};
     if (name == "dot") {
       const Extents& shape = module_.values[operation.results.at(0)].shape;
       sight(operation, "dot", {}).shape = {shape.end()[-2], shape.back(),

@@ -12,10 +12,12 @@ namespace lw::triton {
 /// An operation that shows what a kernel's blocks are for. Comparing the surveys of a kernel for
 /// two values of a block parameter tells which extent the parameter tiles, and what steps over it.
 struct Sighting {
-  /// "bound" (`offsets < n` or `offsets % n`), "loop", "load", "store" or "dot".
+  /// "bound" (`offsets < n` or `offsets % n`), "loop", "load", "store", "dot" or "fold" (a
+  /// reduction or a scan).
   std::string kind;
   std::string place;
-  /// Of an access, or (rows, columns, terms). Of a loop, its step and the number of its turns.
+  /// Of an access, or (rows, columns, terms). Of a loop, its step and the number of its turns. Of a
+  /// fold, the length of its axis.
   Extents shape;
   /// The lengths of the `tl.arange`s in a bound or an address, and those that nothing bounds.
   std::set<int64_t> ranges, unmasked;

@@ -112,7 +112,7 @@ def test_exhaustive_measures_the_whole_space_and_restores_what_is_written():
     kernel[over(30)](x[::-1][50:][::-1], 30)
     np.testing.assert_array_equal(x, np.r_[np.arange(30) * 2 + 1, 30:100])
     assert {trial.config for trial in kernel.trials} == set(kernel.space(over(30), x, 30))
-    assert kernel.best_config == min(kernel.trials, key=lambda trial: trial.seconds).config
+    assert kernel.best_config in {trial.config for trial in kernel.trials if not trial.rejection}
 
 
 def test_results_are_kept_for_a_size_class_and_on_disk(fresh_cache, monkeypatch):
@@ -197,6 +197,21 @@ def test_with_no_reference_such_a_kernel_is_refused():
     with pytest.raises(loopwright.HintError, match="right only for some sizes of BLOCK"):
         heuristic_intent(sum_each_block)[over(64)](np.ones(64, np.float32), sums, 64)
     assert list(sums) == [0, 0]
+
+
+@triton.jit
+def shares_of_a_block(x, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    values = tl.load(x + i, i < n, 0)
+    tl.store(x + i, values / tl.sum(values), i < n)
+
+
+def test_so_is_one_that_reduces_what_the_grid_splits():
+    x = np.ones(64, np.float32)
+    with pytest.raises(loopwright.HintError, match="its results differ"):
+        heuristic_intent(budget=0)(shares_of_a_block)[over(64)](x, 64)
+    heuristic_intent(reference={"BLOCK": 64})(shares_of_a_block)[over(64)](x, 64)
+    np.testing.assert_array_equal(x, 1 / 64)
 
 
 @triton.jit

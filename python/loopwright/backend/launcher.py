@@ -1,5 +1,6 @@
 """Plain launches of a kernel that Triton has compiled."""
 
+import itertools
 from typing import Any
 
 from loopwright import _core, frontend, hardware
@@ -11,7 +12,7 @@ class Launcher:
     def __init__(self, source: Any, metadata: Any) -> None:
         self._place = frontend.place_of(source.fn)
         self._types = {name: kind for name, kind in source.signature.items() if kind != "constexpr"}
-        self._indices = [source.fn.arg_names.index(name) for name in self._types]
+        self._is_passed = [name in self._types for name in source.fn.arg_names]
         self._vec_size, self._threads = metadata.vec_size, metadata.thread_count
         check_pins(self._place, self._vec_size or None, self._threads or None)
         self._program: Program | None = None
@@ -29,7 +30,7 @@ class Launcher:
         on_exit: Any,
         *all_values: Any,
     ) -> None:
-        values = tuple([all_values[index] for index in self._indices])
+        values = tuple(itertools.compress(all_values, self._is_passed))
         try:
             arguments = _core.Arguments(values, frontend.expand)
         except (TypeError, OverflowError):
@@ -39,8 +40,9 @@ class Launcher:
             self._program = Program(
                 ttir.decode(), self._place, parameters, hardware.host(), self._vec_size
             )
-        if on_enter:
+        # Triton passes chains of hooks, which are mostly empty.
+        if getattr(on_enter, "calls", on_enter):
             on_enter(about)
         self._program.launch(arguments, (x, y, z), self._threads)
-        if on_exit:
+        if getattr(on_exit, "calls", on_exit):
             on_exit(about)
