@@ -52,7 +52,10 @@ std::optional<Expr> madeSafe(Expr test, const Item& loop, const Program& program
     const auto isFirst = [](const Expr& subscript) { return subscript.index == 0; };
     return isOnStack(load) && std::ranges::all_of(load.operands, isFirst);
   };
-  if (std::ranges::all_of(loadsOf(test), isAlwaysThere)) return test;
+  const auto mayBeUndefined = [](const Expr& e) {
+    return e.op == Op::ShiftLeft || e.op == Op::ShiftRight || (e.op == Op::Cast && isFloat(e[0].type) && !isFloat(e.type));
+  };
+  if (std::ranges::all_of(loadsOf(test), isAlwaysThere) && !anyOf(test, mayBeUndefined)) return test;
   const std::optional<Constraints> occupied =
       std::ranges::all_of(loadsOf(test), isOwn) ? whereOccupied(loop) : std::nullopt;
   if (!occupied) return std::nullopt;

@@ -35,8 +35,8 @@ Region adopted(const std::string& loops) {
   return region;
 }
 
-Point planOf(const Region& region) {
-  return Space{normalise(region, FpMode::Reorder), {Target::named("avx2"), 4}}.resolve({});
+Point planOf(const Region& region, const std::string& target = "avx2") {
+  return Space{normalise(region, FpMode::Reorder), {Target::named(target), 4}}.resolve({});
 }
 
 std::string loopsOf(const Region& region) { return toString(planOf(region).schedule); }
@@ -106,6 +106,25 @@ TEST(AdoptedLoops, StayAsWrittenIfOnlyThreadsCanBeHad) {
       "for (int i = 0; i < n; i++) y[i] = x[(long)i * i * i % m] / __builtin_fmod(z[i], 3);";
   EXPECT_THAT(planOf(nestOf(loop)).script, Not(IsEmpty()));
   EXPECT_THAT(planOf(adopted(loop)).script, IsEmpty());
+}
+
+TEST(AdoptedLoops, GetNoVectorsWhereEachLaneWouldBranch) {
+  for (const char* loop : {"for (int i = 0; i < n; i++) if (x[i] > 0) y[i] = z[i] / x[i];",
+                           "for (int i = 0; i < n; i++) { int k = 0; while (k < m && x[k] < z[i]) "
+                           "k++; at[i] = k; }"}) {
+    EXPECT_THAT(toString(planOf(adopted(loop), "avx512").script), HasSubstr("vectorize"));
+    EXPECT_THAT(planOf(adopted(loop), "sse2").script, IsEmpty());
+  }
+}
+
+TEST(AdoptedLoops, ForkOnceForAllTheirPasses) {
+  for (const char* body : {"y[i] = 0; for (int j = 0; j < m; j++) y[i] += x[i * m + j] * z[j];",
+                           "y[i] = 0; for (int j = 0; j < m; j++) y[i] += x[i * m + j];"
+                           "for (int j = 0; j < m; j++) x[i * m + j] /= y[i];"
+                           "for (int j = 0; j < m; j++) z[i] += x[i * m + j];"}) {
+    const Point point = planOf(adopted(std::string("for (int i = 0; i < n; i++) {") + body + "}"));
+    EXPECT_EQ(std::ranges::count(point.script, "parallel", &Step::primitive), 1) << body;
+  }
 }
 
 TEST(AdoptedLoops, KeepAPrivateValueThatIsNotAlwaysSet) {

@@ -2,6 +2,7 @@
 
 #include "common/nests.h"
 #include "plan/space.h"
+#include "schedule/apply.h"
 
 namespace lw {
 namespace {
@@ -84,6 +85,25 @@ TEST(Diagonals, ProductsThatComeApartNeedNoPeeling) {
                 for (int k = 0; k < i; k++) C[k][j] += B[i][j] * A[i][k];
                 C[i][j] *= alpha; })"),
               AllOf(HasSubstr("pack S0"), Not(HasSubstr("peel"))));
+}
+
+TEST(Peel, IsCheckedLikeAnyOtherStep) {
+  const Schedule start = normalise(regionOf(R"(for (int k = 0; k < n; k++)
+      for (int j = k + 1; j < n; j++) x[j] -= A[k][j] * x[k];)"),
+                                   FpMode::Strict)
+                             .schedule;
+  const auto apply = [&](const std::string& steps) {
+    applyScript(start, parseScript("tile S0 k 8\n" + steps));
+  };
+  const auto fails = [](const char* cause) {
+    return testing::ThrowsMessage<ScriptError>(HasSubstr(cause));
+  };
+  EXPECT_NO_THROW(apply("peel S0 j/8 > k/8\nsplit S0a k"));
+  EXPECT_THAT([&] { apply("peel S0 j/8 > k/8\nsplit S0a k\nreorder S0a S0"); },
+              fails("breaks a dependence"));
+  EXPECT_THAT([&] { apply("peel S0 j < k"); }, fails("does not divide"));
+  EXPECT_THAT([&] { apply("peel S0 j = k"); }, fails("expected '<' or '>'"));
+  EXPECT_THAT([&] { apply("peel S0 q > k"); }, fails("q"));
 }
 
 TEST(Pivots, TheRowAndTheColumnThatChangeArePeeled) {

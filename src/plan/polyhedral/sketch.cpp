@@ -9,13 +9,28 @@ namespace lw {
 namespace {
 
 /// The values of the knob `schedule`.
-enum class Plan { NormalForm, Apart, Diagonal, Tiles, Pivots, ByStride, Guided, FusedTiles };
-constexpr int64_t kPlans = 8;
+enum class Plan {
+  NormalForm,
+  Apart,
+  Diagonal,
+  Tiles,
+  Pivots,
+  ByStride,
+  Guided,
+  PlainlyGuided,
+  FusedTiles
+};
+constexpr int64_t kPlans = 9;
 
 bool take(const Nest& nest, const std::optional<AffineSchedule>& target) {
   if (!target || !nest.moveTo(*target)) return false;
   nest.separate();
   return true;
+}
+
+bool followSlp(const Nest& nest, const SlpOptions& options) {
+  const Draft& draft = nest.draft();
+  return take(nest, nest.schedule(guideBySlp(draft.unsettled(), draft.target(), options)));
 }
 
 bool write(const Nest& nest, Plan plan) {
@@ -27,8 +42,8 @@ bool write(const Nest& nest, Plan plan) {
     case Plan::Tiles: return sketchSkewedTiles(nest, FusionPolicy::Smart);
     case Plan::Pivots: return sketchPivots(nest);
     case Plan::ByStride: return take(nest, nest.scheduleByStride());
-    case Plan::Guided:
-      return take(nest, nest.schedule(guideBySlp(nest.draft().unsettled(), nest.draft().target())));
+    case Plan::Guided: return followSlp(nest, {});
+    case Plan::PlainlyGuided: return followSlp(nest, SlpOptions::plain());
     case Plan::FusedTiles: return sketchSkewedTiles(nest, FusionPolicy::Maximal);
   }
   return false;

@@ -75,6 +75,7 @@ class SkewedTiles {
         inside && draft_.chooseWhether(nest_.band(), "by_stride", true) && follow(*inside);
     if (isReordered || !runAntidiagonals())
       nest_.separate(draft_.choose(nest_.band(), "together", {0, 1}, loops_.size() > 2 ? 1 : 0));
+    if (loops_ == all_.loops && draft_.chooseWhether(nest_.band(), "aligned", true)) alignRows();
     fork();
     return true;
   }
@@ -86,7 +87,7 @@ class SkewedTiles {
     if (draft_.isRandom()) return draft_.choose(nest_.band(), knob, {2, 3, 4, 7, 32}, 0);
     const size_t count = loops_.size();
     if (depth + 1 == all_.loops.size() && count == 2)
-      return draft_.choose(nest_.band(), knob, {256, 512, 1024, 2048, 4096, 8192}, 2048);
+      return draft_.choose(nest_.band(), knob, {256, 512, 1024, 2048, 4096, 8192}, 4096);
     if (depth + 1 == all_.loops.size())
       return draft_.choose(nest_.band(), knob, {64, 128, 256, 512, 1024, 2048}, 512);
     const int64_t seed = count == 2 ? 64 : count == 3 && inDiamonds ? 32 : 16;
@@ -125,9 +126,7 @@ class SkewedTiles {
     const Schedule& tiled = draft_.unsettled();
     AffineSchedule target;
     target.times = timesOf(tiled, target.quotients);
-    const size_t own =
-        statementNamed(*tiled.model, all_.model->statements[all_.statements[0]].name);
-    for (const size_t s : statementsIn(*loopsAround(tiled, own)[0])) {
+    for (const size_t s : tiledStatements()) {
       Time& time = target.times[s];
       const size_t kept = 2 * tileLoops_.size();
       time.rows.resize(kept);
@@ -136,6 +135,30 @@ class SkewedTiles {
       for (const size_t row : inside.times[s].loops) time.loops.insert(kept + row);
     }
     return nest_.moveTo(target);
+  }
+
+  /// Takes the skew out of the innermost loops again, so that vectors start where they would in the
+  /// source's rows. One that straddles two cache lines costs twice as much.
+  void alignRows() {
+    const Schedule& tiled = draft_.unsettled();
+    AffineSchedule target;
+    target.times = timesOf(tiled, target.quotients);
+    for (const size_t s : tiledStatements()) {
+      const Node& inner = *loopsAround(tiled, s).back();
+      const Names& iterators = tiled.model->statements[s].iterators;
+      if (inner.name == loops_.back() && !iterators.empty() &&
+          inner.rows.at(s).coefficient(iterators.back()) == 1)
+        target.times[s].rows[*target.times[s].loops.rbegin()] = Affine::of(iterators.back());
+    }
+    nest_.moveTo(target);
+  }
+
+  /// By their numbers in the unsettled schedule.
+  StatementList tiledStatements() const {
+    const Schedule& tiled = draft_.unsettled();
+    const size_t own =
+        statementNamed(*tiled.model, all_.model->statements[all_.statements[0]].name);
+    return statementsIn(*loopsAround(tiled, own)[0]);
   }
 
   void fork() {
