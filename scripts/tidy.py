@@ -1,6 +1,8 @@
 """Run clang-tidy on C++ files, in a fraction of the time of one run for each.
 
-A file is skipped if it has passed before with the same text, headers, flags and checks.
+A file is skipped if it has passed before with the same text, headers, flags and checks. The list of
+those, .ci/tidy-passed, is committed, so that a fresh machine checks only what has changed; delete it
+to check everything, as after an upgrade of a library, whose headers do not count.
 The others are joined into batches, since most of a run goes to the library headers that they
 share. Files whose private names clash go to different batches. A file that a batch finds fault
 with is checked again alone, so every warning printed is the file's own.
@@ -27,6 +29,7 @@ CONFIG = Path(__file__).resolve().parents[1] / ".clang-tidy"
 TIDY = ["clang-tidy-19", "--quiet", f"--config-file={CONFIG}"]
 CLANG = "/usr/bin/clang++-19"  # In full, since the scanner finds its headers from this path.
 BATCH_SIZE = 16
+LEDGER = Path(".ci/tidy-passed")
 
 Done = subprocess.CompletedProcess[str]
 
@@ -35,6 +38,10 @@ Done = subprocess.CompletedProcess[str]
 class Source:
     path: Path
     flags: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return os.path.relpath(self.path)
 
 
 def parsing_flags(command: str) -> Iterator[str]:
@@ -81,17 +88,30 @@ def file_digest(path: str | Path) -> str:
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
-def stamps_for(sources: Sequence[Source], work: Path) -> dict[Source, Path]:
-    """For each source, the file whose existence says that it passed as it now is."""
-    version = subprocess.check_output([TIDY[0], "--version"], text=True)
-    checks = [version, file_digest(CONFIG), file_digest(__file__)]
+def stamps_for(sources: Sequence[Source], work: Path) -> dict[Source, str]:
+    """For each source, a digest of all that its check depends on, the same in any checkout."""
+    root = Path.cwd()
     read = files_read(sources, work)
     stamps = {}
     for source in sources:
-        if files := read.get(source.path):
-            inputs = json.dumps([checks, source.flags, files, list(map(file_digest, files))])
-            stamps[source] = work / "passed" / hashlib.sha256(inputs.encode()).hexdigest()
+        files = (Path(file).resolve() for file in read.get(source.path, []))
+        own = sorted({f for f in files if f.is_relative_to(root) and ".venv" not in f.parts})
+        flags = [flag for flag in source.flags if not flag.startswith(("-I", "-isystem"))]
+        inputs = json.dumps([TIDY[0], file_digest(CONFIG), flags, list(map(file_digest, own))])
+        if own:
+            stamps[source] = hashlib.sha256(inputs.encode()).hexdigest()[:16]
     return stamps
+
+
+def read_ledger() -> dict[str, str]:
+    lines = LEDGER.read_text().splitlines() if LEDGER.exists() else []
+    return {name: stamp for stamp, _, name in (line.partition(" ") for line in lines)}
+
+
+def write_ledger(ledger: dict[str, str]) -> None:
+    LEDGER.parent.mkdir(exist_ok=True)
+    kept = sorted(name for name in ledger if Path(name).is_file())
+    LEDGER.write_text("".join(f"{ledger[name]} {name}\n" for name in kept))
 
 
 def make_batches(sources: Sequence[Source]) -> list[list[Source]]:
@@ -169,11 +189,12 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
     work = args.build.resolve() / "tidy"
-    (work / "passed").mkdir(parents=True, exist_ok=True)
+    work.mkdir(parents=True, exist_ok=True)
 
     sources = find_sources(args.build, [path.resolve() for path in args.files])
     stamps = stamps_for(sources, work)
-    pending = [s for s in sources if s not in stamps or not stamps[s].exists()]
+    ledger = read_ledger()
+    pending = [s for s in sources if s not in stamps or ledger.get(s.name) != stamps[s]]
     print(f"clang-tidy: checking {len(pending)} of {len(sources)} files", flush=True)
     failed = set(pending)
     with ThreadPoolExecutor(args.jobs) as pool:
@@ -181,8 +202,8 @@ def main() -> int:
         batches = sorted(itertools.chain.from_iterable(splits), key=len, reverse=True)
         for passed in pool.map(lambda batch: check(batch, work), batches):
             failed.difference_update(passed)
-            for source in stamps.keys() & passed:
-                stamps[source].touch()
+            ledger.update((source.name, stamps[source]) for source in stamps.keys() & passed)
+            write_ledger(ledger)
     print(f"clang-tidy: {len(sources) - len(failed)} of {len(sources)} files pass")
     return int(bool(failed))
 
