@@ -36,7 +36,8 @@ RecoveryOptions recoveryOptionsOf(const ScriptRequest& request) {
       choiceOf<BetaStrategy>("--beta-strategy", request.betaStrategy,
                              {"maxfuse", "maxsplit", "isolate"}),
       choiceOf<BetaTargeting>("--beta-targeting", request.betaTargeting,
-                              {"statement", "segment", "group"})};
+                              {"statement", "segment", "group"}),
+      formatOf(request) == ScriptFormat::Clay};
 }
 
 /// The counters of C's model need not be those of its text, so what a statement touches is the

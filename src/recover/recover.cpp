@@ -30,25 +30,27 @@ class Recovery {
       if (steps != last) addWaysFrom(applySteps(source_, steps), steps);
       last = steps;
     }
-    std::ranges::stable_sort(candidates_, {}, priceOf);
+    std::ranges::stable_sort(candidates_, {},
+                             [&](const Script& script) { return priceOf(script); });
     return std::move(candidates_);
   }
 
  private:
-  /// A quotient that is spelled out counts as a step more, as it explains less than a `tile` does.
-  static size_t priceOf(const Script& script) {
-    return script.size() + std::ranges::count_if(script, [](const Step& step) {
-             return step.primitive == "reshape" && step.arguments[2].starts_with("floor(");
-           });
+  /// A quotient that is spelled out counts for more, as it explains less than a `tile` does.
+  size_t priceOf(const Script& script) const {
+    const size_t spelled = std::ranges::count_if(script, [](const Step& step) {
+      return step.primitive == "reshape" && step.arguments[2].starts_with("floor(");
+    });
+    return script.size() + spelled * (options_.prefersTiles ? 1000 : 1);
   }
 
   /// Whether a way with that many steps, beside those of these stages, could be the shortest.
   bool isPromising(
       size_t steps,
       std::initializer_list<std::pair<const AlphaBeta*, const AlphaBeta*>> stages) const {
-    if (candidates_.empty()) return true;
     for (const auto& [from, to] : stages) steps += fewestSteps(*from, *to);
-    return steps < priceOf(std::ranges::min(candidates_, {}, priceOf));
+    return std::ranges::all_of(candidates_,
+                               [&](const Script& other) { return steps < priceOf(other); });
   }
 
   /// Each loop that is added or removed takes a step, as does each row that is new, and a new tree.

@@ -19,6 +19,8 @@ struct RecoveryOptions {
   std::optional<AlphaPriority> priority;
   std::optional<BetaStrategy> strategy;
   std::optional<BetaTargeting> targeting;
+  /// A quotient comes from tiling wherever it can, even if a `reshape` by it would be shorter.
+  bool prefersTiles = false;
 };
 
 /// Steps that give `source` the loop tree and the rows of `target`; they are replayed to be sure.

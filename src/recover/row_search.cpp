@@ -4,6 +4,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "ir/affine.h"
+
 namespace lw {
 namespace {
 
@@ -100,9 +102,10 @@ class Mender {
     for (const bool removes : {false, true})
       for (size_t c = 0; c < now_.variables; ++c)
         if (row[c] != goal[c] && (goal[c] == 0) == removes)
-          path_.push_back({Kind::Reshape, option.row, c, goal[c] - row[c]});
+          path_.push_back({Kind::Reshape, option.row, c, checkedAdd(goal[c], -row[c])});
     RowStep shift{Kind::Shift, option.row};
-    for (size_t c = now_.variables; c < row.size(); ++c) shift.amount.push_back(goal[c] - row[c]);
+    for (size_t c = now_.variables; c < row.size(); ++c)
+      shift.amount.push_back(checkedAdd(goal[c], -row[c]));
     if (std::ranges::any_of(shift.amount, std::identity())) path_.push_back(std::move(shift));
   }
 

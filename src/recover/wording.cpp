@@ -44,7 +44,11 @@ std::optional<Script> tilesThatMake(const Labels& labels, const std::string& lis
 
 std::optional<Script> placed(std::span<const Step> tiles, const Step& interchange) {
   constexpr size_t kMostTiles = 5;
-  if (tiles.empty() || tiles.size() > kMostTiles) return std::nullopt;
+  const auto isTooDeep = [](const std::string& word) { return depthIn(word) >= kDeepestTree; };
+  const auto depths = std::span(interchange.arguments).subspan(1);
+  if (tiles.empty() || tiles.size() > kMostTiles || std::ranges::any_of(depths, isTooDeep) ||
+      std::ranges::any_of(tiles, [&](const Step& tile) { return isTooDeep(tile.arguments[1]); }))
+    return std::nullopt;
   Labels labels(kDeepestTree);
   for (size_t d = 0; d < labels.size(); ++d) labels[d].loop = d;
   for (const Step& tile : tiles) {
@@ -52,8 +56,7 @@ std::optional<Script> placed(std::span<const Step> tiles, const Step& interchang
     labels.insert(loop, {loop->loop, tile.arguments[2]});
   }
   std::vector<size_t> from;
-  std::ranges::transform(std::span(interchange.arguments).subspan(1), std::back_inserter(from),
-                         depthIn);
+  std::ranges::transform(depths, std::back_inserter(from), depthIn);
   std::vector<size_t> to = from;
   std::ranges::sort(to);
   Labels moved = labels;

@@ -99,6 +99,13 @@ TEST(Recovery, FindsTilesAndWavefronts) {
             "skew S0 i t\ntile S0 t 8\ntile S0 i 8 at t\nskew S0 t/8 i/8\n");
 }
 
+TEST(Recovery, FindsDiamondTiles) {
+  const std::vector<std::string> times = {"floor((t-i)/8) floor((t+i)/8) t t+i"};
+  const std::string script = recovered({"TI"}, times, {.prefersTiles = true});
+  EXPECT_THAT(script, testing::HasSubstr("tile"));
+  EXPECT_THAT(script, testing::Not(testing::HasSubstr("floor")));
+}
+
 TEST(Recovery, TargetingDecidesHowMuchMovesAtOnce) {
   const auto lengthWith = [](BetaTargeting targeting) {
     return std::ranges::count(
