@@ -39,6 +39,7 @@ class Matcher {
                                    target_.members.size()));
     matchParameters();
     std::vector<MemberMatch> matches;
+    matches.reserve(source_.members.size());
     for (size_t m = 0; m < source_.members.size(); ++m)
       matches.push_back(byPosition ? matchByPosition(m) : matchByElements(m, matches));
     return matches;

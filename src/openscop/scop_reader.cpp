@@ -23,7 +23,7 @@ std::string_view trimmed(std::string_view text) {
 std::string_view takeWord(std::string_view& text) {
   const char *next = text.data(), *end = next + text.size();
   while (next != end && !isBlank(*next)) ++next;
-  const std::string_view word(text.data(), next);
+  const std::string_view word = text.substr(0, next - text.data());
   while (next != end && isBlank(*next)) ++next;
   text = {next, end};
   return word;

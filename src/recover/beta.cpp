@@ -33,6 +33,7 @@ class Sorter {
   /// Orders the statements where each has a nest of its own.
   Moves splitting() && {
     std::vector<Piece> pieces;
+    pieces.reserve(goal_.order.size());
     for (const size_t s : goal_.order) pieces.push_back({s});
     arrange(pieces, 0, 0);
     return std::move(moves_);

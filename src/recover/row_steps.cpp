@@ -104,9 +104,8 @@ RowStep inverseOf(RowStep step) {
 }
 
 RowSteps inverseOf(const RowSteps& steps) {
-  RowSteps inverse;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step)
-    inverse.push_back(inverseOf(*step));
+  RowSteps inverse(steps.rbegin(), steps.rend());
+  for (RowStep& step : inverse) step = inverseOf(std::move(step));
   return inverse;
 }
 
