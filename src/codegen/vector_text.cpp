@@ -170,6 +170,9 @@ Vector VectorText::selection(const Expr& select) {
   if (const std::optional<Expr> extreme = asMinOrMax(select)) return valueOf(*extreme);
   const Vector mask = values_.named(maskOf(select[0]));
   const Vector a = within(mask, select[1], select.type, then);
+  if (select[1].op == Op::Load && !isHarmless(select[1]) && isContiguous(select[1]) &&
+      select[2] == zeroOf(select.type))
+    return a;  // The lanes that it leaves out are zero already.
   const Vector b = within(values_.prefix("~", mask), select[2], select.type, otherwise);
   return values_.blend(mask, a, b);
 }

@@ -5,11 +5,16 @@
 #include "analysis/reductions.h"
 #include "codegen/vector_text.h"
 #include "triton/emit/whole_tile.h"
+#include "triton/lower/statements.h"
+#include "triton/lower/tensor.h"
 
 namespace lw::triton {
 namespace {
 
 constexpr int64_t kUsualCopies = 4, kMostCopies = 8;
+/// Narrower vectors have no masked loads.
+constexpr int kFewestMaskedLanes = 8;
+constexpr int64_t kNarrowRow = 8;  ///< In vectors.
 const std::string kPlace = "lw_place";
 
 /// A temporary or an accumulator takes one register.
@@ -48,6 +53,7 @@ class RowWriter {
   }
 
   void write() {
+    if (isNarrowStencil()) return writeByColumns();
     code_.open("");
     nest_.open(code_, nest_.levels.size() - 1);
     vector_.restart();
@@ -69,16 +75,54 @@ class RowWriter {
     return vectorRegister(fmt::format("{}_part{}", fold.target.name, copy), fold.target.type);
   }
 
+  /// Whether masks cut a short row from both sides, at places that are the same for every row. Few
+  /// tiles of it would be whole.
+  bool isNarrowStencil() const {
+    const size_t depth = nest_.levels.size();
+    if (depth < 2 || !folds_.empty() || lanes_ < kFewestMaskedLanes ||
+        row_.extent > kNarrowRow * lanes_)
+      return false;
+    bool storesToArray = false;
+    forEachAccess(*nest_.body, [&](const Expr& element, bool writes) {
+      storesToArray = storesToArray || (writes && isInArray(element));
+    });
+    const auto cutsAllRows = [&](const Expr& condition) {
+      return condition.op == Op::Less && usesIndex(condition, kTileStart) &&
+             !usesIndex(condition, nest_.levels[depth - 2].counter);
+    };
+    return !storesToArray &&
+           std::ranges::count_if(wholeTileOf(*nest_.body, row_.counter, lanes_).conditions,
+                                 cutsAllRows) > 2;
+  }
+
+  /// One vector's width at a time, down the rows, so that its masks are worked out once.
+  void writeByColumns() {
+    const size_t outer = nest_.levels.size() - 2;
+    const WholeTile whole = wholeRowOf(*nest_.body, row_.counter);
+    nest_.open(code_, outer);
+    openLoop(kPlace, "0", fmt::to_string(row_.extent), lanes_);
+    openLoop(nest_.levels[outer].counter, "0", fmt::to_string(nest_.levels[outer].extent), 1);
+    openIf(whole.conditions);
+    writeBody(whole.body, 1);
+    if (!whole.conditions.empty()) {
+      code_.otherwise();
+      writeBody(*nest_.body, 1);
+    }
+    code_.close(outer + 3);
+  }
+
+  void openIf(const std::vector<Expr>& conditions) {
+    if (conditions.empty()) return code_.open("");
+    code_.open("if (__builtin_expect({}, 1))", text_(chain(Op::And, conditions)));
+  }
+
   void writeTiles() {
     WholeTile whole = wholeTileOf(*nest_.body, row_.counter, length_);
     if (row_.extent % length_ != 0)
       whole.conditions.push_back(
           make(Op::LessEqual, {indexOf(Affine::of(kTileStart) + length_), indexOf(row_.extent)}));
     openLoop(kTileStart, "0", fmt::to_string(row_.extent), length_);
-    if (whole.conditions.empty())
-      code_.open("");
-    else
-      code_.open("if (__builtin_expect({}, 1))", text_(chain(Op::And, whole.conditions)));
+    openIf(whole.conditions);
     const std::string end = fmt::format("{} + {}", kTileStart, length_);
     openLoop(kPlace, kTileStart, end, copies_ * lanes_);
     writeBody(whole.body, copies_);

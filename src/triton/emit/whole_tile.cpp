@@ -16,6 +16,7 @@ const Expr kTrue = integer(1, Type::I32);
 
 class Speculation {
  public:
+  /// With no length, nothing is assumed of what moves along the counter.
   Speculation(const Block& body, const std::string& counter, int64_t length)
       : counter_(counter), length_(length), tile_{body} {
     for (const Stmt& stmt : body)
@@ -77,6 +78,7 @@ class Speculation {
 
   std::optional<Line> lineOf(const Expr& expr) const {
     if (!usesIndex(expr, counter_)) return Line();
+    if (length_ == 0) return std::nullopt;
     if (expr.type != Type::I32 && expr.type != Type::I64) return std::nullopt;
     if (expr.op == Op::Index) return Line{expr.index.coefficient(counter_)};
     const bool isSum = expr.op == Op::Add || expr.op == Op::Subtract;
@@ -169,6 +171,10 @@ class Speculation {
 
 WholeTile wholeTileOf(const Block& body, const std::string& counter, int64_t length) {
   return Speculation(body, counter, length).run();
+}
+
+WholeTile wholeRowOf(const Block& body, const std::string& counter) {
+  return Speculation(body, counter, 0).run();
 }
 
 }  // namespace lw::triton

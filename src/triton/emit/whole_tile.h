@@ -16,4 +16,7 @@ struct WholeTile {
 
 WholeTile wholeTileOf(const Block& body, const std::string& counter, int64_t length);
 
+/// The same for a whole row: only the conditions that do not name the counter are taken to hold.
+WholeTile wholeRowOf(const Block& body, const std::string& counter);
+
 }  // namespace lw::triton
