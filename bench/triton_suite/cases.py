@@ -48,7 +48,10 @@ class Case:
 
     def kernel_timer(self, kernel: Any, **config: int) -> Timer:
         """Times a hinted kernel without the launch, though with the fork of its threads."""
-        once = kernel.time(self.grid, *self.args, **self.constants, **config)
+        # Samples must be equally long: of shorter ones, the least would be less.
+        once = min(
+            kernel.time(self.grid, *self.args, **self.constants, **config) for _ in range(20)
+        )
         runs = math.ceil(1e-3 / once)
         return lambda: float(
             kernel.time(self.grid, *self.args, **self.constants, **config, runs=runs)
