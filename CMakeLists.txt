@@ -10,7 +10,8 @@ option(LOOPWRIGHT_TESTS "Build the unit tests" ON)
 option(LOOPWRIGHT_TOOL "Build the command, which needs Clang's libraries" ON)
 option(LOOPWRIGHT_PYTHON "Build the Python package's module" OFF)
 if(LOOPWRIGHT_PYTHON)
-  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  # Programs too: CMake would give them -fPIE, and they could not share precompiled headers.
+  add_compile_options(-fPIC -fno-semantic-interposition)
 endif()
 
 include(cmake/Embed.cmake)
