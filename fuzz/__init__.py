@@ -1,0 +1,1 @@
+"""Testing with generated inputs; see docs/testing.md."""

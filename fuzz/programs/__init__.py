@@ -1,0 +1,1 @@
+"""Makes up loop programs, and compares their plain builds with those under random scripts."""
