@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 import pytest
-from conftest import ROOT, Workspace
+from workspace import ROOT, Workspace
 
 COMPILERS = pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 CXX = {"gcc": "g++", "clang-19": "clang++-19"}

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 import pytest
-from conftest import ROOT, TOOL, Workspace
+from workspace import ROOT, TOOL, Workspace
 
 from bench.outputs import Reference
 from bench.process import BenchError

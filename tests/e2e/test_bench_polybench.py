@@ -7,7 +7,7 @@ from statistics import geometric_mean
 from xml.etree import ElementTree
 
 import pytest
-from conftest import ROOT, TOOL, Workspace
+from workspace import ROOT, TOOL, Workspace
 
 from bench.polybench.kernels import FOLDER, HARNESS, Kernel, all_kernels, select_kernels
 

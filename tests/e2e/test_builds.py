@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from conftest import TOOL, Workspace
+from workspace import TOOL, Workspace
 
 COMPILERS = pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 SCHEDULES = "loopwright.schedules"

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 import pytest
-from conftest import Workspace
+from workspace import Workspace
 
 SCHEDULES = "loopwright.schedules"
 

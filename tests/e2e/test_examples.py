@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Workspace
+from workspace import ROOT, Workspace
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.c")), ids=lambda path: path.stem)

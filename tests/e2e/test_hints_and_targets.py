@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from conftest import ROOT, Workspace
 from tuning import FLAGS, SCHEDULES, SWEEP, keys
+from workspace import ROOT, Workspace
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="a list of targets is for x86")
 ALL_TARGETS = "--target=avx2,sse2,avx512,avx"

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import TOOL, Workspace
+from workspace import TOOL, Workspace
 
 COMPILERS = pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 

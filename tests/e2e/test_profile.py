@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from conftest import Workspace
+from workspace import Workspace
 
 ADD = """
     void add(int n, double *y, const double *x) {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Workspace
+from workspace import ROOT, Workspace
 
 from bench.header import read_header
 

@@ -6,8 +6,8 @@ import re
 import struct
 
 import pytest
-from conftest import Workspace
 from tuning import SCHEDULES, SWEEP, tuner
+from workspace import Workspace
 
 NAME = "<b>&app.c"
 

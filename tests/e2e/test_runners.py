@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from conftest import Workspace
 from servers import slurm, sshd, wait_until
 from tuning import FLAGS, SCHEDULES, SWEEP, keys, tuner
+from workspace import Workspace
 
 # Notes where it runs. Given a file `fault`, the next compiler sends that signal to its agent.
 COMPILER = """

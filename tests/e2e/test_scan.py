@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 import pytest
-from conftest import Workspace
+from workspace import Workspace
 
 SOURCE = """
     #include <stdio.h>

@@ -1,7 +1,7 @@
 """`loopwright schedule`: the polyhedral scheduler alone, on C and on OpenScop."""
 
 import pytest
-from conftest import Workspace
+from workspace import Workspace
 
 TRISOLV = r"""
     #include <stdio.h>

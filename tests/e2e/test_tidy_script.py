@@ -3,7 +3,7 @@
 import json
 import sys
 
-from conftest import ROOT, Done, Workspace
+from workspace import ROOT, Done, Workspace
 
 FILES = ["src/a.cpp", "src/b.cpp", "src/c.cpp"]
 

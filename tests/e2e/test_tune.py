@@ -4,8 +4,8 @@ import re
 import signal
 
 import pytest
-from conftest import TOOL, Workspace
 from tuning import SCHEDULES, keys, tuner
+from workspace import TOOL, Workspace
 
 BUILD = ["gcc", "-O2", "-fopenmp", "app.c", "-o", "app"]
 

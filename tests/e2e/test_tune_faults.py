@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from conftest import TOOL, Workspace
 from tuning import FLAGS, SCHEDULES, SWEEP, cache_files, cached_trials, keys, tuner
+from workspace import TOOL, Workspace
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from conftest import TOOL, Workspace
 from tuning import FLAGS, SCHEDULES, SWEEP, keys, tuner
+from workspace import TOOL, Workspace
 
 ENDLESS = SWEEP.replace("sweep(n, y, a, a);", "for (;; memset(y, 0, 4 * n)) sweep(n, y, a, a);")
 

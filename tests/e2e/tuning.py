@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from conftest import TOOL, Workspace
 from servers import wait_until
+from workspace import TOOL, Workspace
 
 SCHEDULES = "loopwright.schedules"
 FLAGS = ["-O1", "-fopenmp", "app.c", "-o", "app"]
