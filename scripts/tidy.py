@@ -1,8 +1,9 @@
 """Run clang-tidy on C++ files, in a fraction of the time of one run for each.
 
-A file is skipped if it has passed before with the same text, headers, flags and checks. The list of
-those, .ci/tidy-passed, is committed, so that a fresh machine checks only what has changed; delete it
-to check everything, as after an upgrade of a library, whose headers do not count.
+A file is skipped if it has passed before with the same text, headers, flags and checks. The list
+of those, .ci/tidy-passed, is committed, so that a fresh machine checks only what has changed.
+Delete it to check everything, as after an upgrade of a library, whose headers do not count.
+
 The others are joined into batches, since most of a run goes to the library headers that they
 share. Files whose private names clash go to different batches. A file that a batch finds fault
 with is checked again alone, so every warning printed is the file's own.

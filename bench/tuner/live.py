@@ -21,7 +21,7 @@ def _hinted(settings: Settings, untuned: Binary) -> dict[str, Binary]:
     run(settings, [settings.tool, "profile", "--json", profile, "--", *untuned.command])
     sizes = json.loads(profile.read_text())["regions"][0]["size_classes"][0]["sizes"]
     source = Path(untuned.program.words[0])
-    explain = [
+    explain: list[str | Path] = [
         settings.tool,
         "explain",
         "--json",

@@ -53,9 +53,11 @@ std::optional<Expr> madeSafe(Expr test, const Item& loop, const Program& program
     return isOnStack(load) && std::ranges::all_of(load.operands, isFirst);
   };
   const auto mayBeUndefined = [](const Expr& e) {
-    return e.op == Op::ShiftLeft || e.op == Op::ShiftRight || (e.op == Op::Cast && isFloat(e[0].type) && !isFloat(e.type));
+    return e.op == Op::ShiftLeft || e.op == Op::ShiftRight ||
+           (e.op == Op::Cast && isFloat(e[0].type) && !isFloat(e.type));
   };
-  if (std::ranges::all_of(loadsOf(test), isAlwaysThere) && !anyOf(test, mayBeUndefined)) return test;
+  if (std::ranges::all_of(loadsOf(test), isAlwaysThere) && !anyOf(test, mayBeUndefined))
+    return test;
   const std::optional<Constraints> occupied =
       std::ranges::all_of(loadsOf(test), isOwn) ? whereOccupied(loop) : std::nullopt;
   if (!occupied) return std::nullopt;

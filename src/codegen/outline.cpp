@@ -54,7 +54,8 @@ std::string textOf(const Schedule& schedule, const Node& node, const Item& item,
   if (!range) return "";
   // A guard that only says that the loop is not empty would be noise.
   Constraints inside = range->known;
-  std::erase_if(inside, [&](const Affine& bound) { return std::ranges::count(range->guard, bound) > 0; });
+  std::erase_if(inside,
+                [&](const Affine& bound) { return std::ranges::count(range->guard, bound) > 0; });
   const Constraints guard = simplify(range->guard, inside);
   std::string text = fmt::format("{}{}for {} from {} to {}\n", indent, condition(guard), node.name,
                                  toString(range->first), toString(range->last));

@@ -12,9 +12,22 @@
 namespace lw {
 namespace {
 
+constexpr int64_t kLongestWovenRow = 4;
+
 Expr movedBy(Expr element, const Affine& distance) {
   element.operands.back().index += distance;
   return element;
+}
+
+int64_t rateOf(const Expr& element) { return element.operands.back().index.coefficient(kLane); }
+
+/// Whether a subscript before the last tells the two apart, whichever lanes are compared.
+bool lieInOtherRows(const Expr& a, const Expr& b) {
+  for (size_t d = 0; d + 1 < a.operands.size(); ++d) {
+    const Affine gap = a[d].index - b[d].index;
+    if (!varies(a[d]) && gap.isConstant() && gap.constant != 0) return true;
+  }
+  return false;
 }
 
 /// Accesses that differ only by a constant in their last subscript, which names the column.
@@ -42,14 +55,19 @@ class Census {
 
   const std::vector<Family>& families() const { return families_; }
 
+  /// Whether no other access of the tile can reach the family's elements.
+  bool isAlone(const Family& family) const {
+    const auto mayMeet = [&](const Family& other) {
+      return other.base.name == family.base.name && !lieInOtherRows(other.base, family.base);
+    };
+    return !irregular_.contains(family.base.name) && std::ranges::count_if(families_, mayMeet) == 1;
+  }
+
   /// Whether each of the family's columns may stay in a register for the whole tile.
   bool isIsolated(const Family& family) const {
-    const std::string& name = family.base.name;
-    if (!written_.contains(name)) return true;
-    const auto isKin = [&](const Family& other) { return other.base.name == name; };
-    const int64_t rate = std::abs(family.base.operands.back().index.coefficient(kLane));
-    return !irregular_.contains(name) && std::ranges::count_if(families_, isKin) == 1 &&
-           (rate == 0 || *family.all.rbegin() - *family.all.begin() < rate);
+    if (!written_.contains(family.base.name)) return true;
+    const int64_t rate = std::abs(rateOf(family.base));
+    return isAlone(family) && (rate == 0 || *family.all.rbegin() - *family.all.begin() < rate);
   }
 
  private:
@@ -78,8 +96,7 @@ class Census {
 
 bool liesAcrossLanes(const Tile& tile, const Expr& base) {
   return varies(base) && !tile.vector.isContiguous(base) &&
-         tile.vector.isContiguous(movedBy(inLane(base, 0), Affine::of(kLane))) &&
-         tile.vector.fitsOneRegister(base.type) && tile.program.storage.at(base.name).isExclusive;
+         tile.vector.isContiguous(movedBy(inLane(base, 0), Affine::of(kLane)));
 }
 
 /// The first columns of the family's squares. One that is written must be so everywhere.
@@ -94,11 +111,46 @@ std::vector<int64_t> cornersOf(const Family& family, int64_t lanes) {
   return corners;
 }
 
-std::vector<Expr> rowsOf(const Square& square) {
+/// The first column of each run, if the family is made of whole runs and writes all of them.
+std::vector<int64_t> runsOf(const Tile& tile, const Family& family) {
+  const int64_t length = rateOf(family.base);
+  const Expr withUnitRate = movedBy(family.base, Affine::of(kLane) * (1 - length));
+  if (length < 2 || length > kLongestWovenRow || family.all != family.overwritten ||
+      !tile.vector.isContiguous(withUnitRate))
+    return {};
+  std::vector<int64_t> corners;
+  for (const int64_t column : family.all)
+    if (corners.empty() || column >= corners.back() + length * tile.vector.lanes())
+      corners.push_back(column);
+  std::set<int64_t> whole;
+  for (const int64_t corner : corners)
+    for (int64_t column = 0; column < length; ++column) whole.insert(corner + column);
+  return whole == family.all ? corners : std::vector<int64_t>();
+}
+
+/// The vectors in which the square lies in memory.
+std::vector<Expr> rowsOf(const Square& square, int64_t lanes) {
   std::vector<Expr> rows;
-  for (int64_t lane = 0; lane < std::ssize(square.columns); ++lane)
-    rows.push_back(movedBy(inLane(square.corner, lane), Affine::of(kLane)));
+  for (int64_t row = 0; row < std::ssize(square.columns); ++row) {
+    const Expr first = square.isWoven ? movedBy(inLane(square.corner, 0), row * lanes)
+                                      : inLane(square.corner, row);
+    rows.push_back(movedBy(first, Affine::of(kLane)));
+  }
   return rows;
+}
+
+/// Gives the square `count` registers, and puts them in the place of its columns.
+void hold(Square& square, int64_t count, size_t number, std::vector<Update>& updates) {
+  for (int64_t column = 0; column < count; ++column) {
+    const Expr element = movedBy(square.corner, column);
+    const Expr held = vectorRegister(fmt::format("lw_square{}_{}", number, column), element.type);
+    square.columns.push_back(held);
+    for (Update& update : updates) {
+      for (Expr& condition : update.conditions) condition = replaced(condition, element, held);
+      update.target = replaced(update.target, element, held);
+      update.value = replaced(update.value, element, held);
+    }
+  }
 }
 
 }  // namespace
@@ -109,39 +161,43 @@ std::vector<Square> holdSquares(const Tile& tile, std::vector<Update>& updates) 
   if (lanes == 1) return squares;
   const Census census(updates);
   for (const Family& family : census.families()) {
-    if (!liesAcrossLanes(tile, family.base) || !census.isIsolated(family)) continue;
-    for (const int64_t corner : cornersOf(family, lanes)) {
-      Square square{movedBy(family.base, corner), {}, !family.written.empty()};
-      for (int column = 0; column < lanes; ++column) {
-        const Expr element = movedBy(square.corner, column);
-        const Expr held =
-            vectorRegister(fmt::format("lw_square{}_{}", squares.size(), column), element.type);
-        square.columns.push_back(held);
-        for (Update& update : updates) {
-          for (Expr& condition : update.conditions) condition = replaced(condition, element, held);
-          update.target = replaced(update.target, element, held);
-          update.value = replaced(update.value, element, held);
-        }
-      }
-      squares.push_back(std::move(square));
+    const Expr& base = family.base;
+    if (!tile.vector.fitsOneRegister(base.type) || !liesAcrossLanes(tile, base) ||
+        !tile.program.storage.at(base.name).isExclusive)
+      continue;
+    std::vector<int64_t> corners;
+    if (census.isAlone(family)) corners = runsOf(tile, family);
+    const bool isWoven = !corners.empty();
+    if (!isWoven && census.isIsolated(family)) corners = cornersOf(family, lanes);
+    for (const int64_t corner : corners) {
+      squares.push_back({movedBy(base, corner), {}, !family.written.empty(), isWoven});
+      hold(squares.back(), isWoven ? rateOf(base) : lanes, squares.size() - 1, updates);
     }
   }
   return squares;
 }
 
 void loadSquare(Tile& tile, const Square& square) {
+  if (square.isWoven) {
+    for (int64_t c = 0; c < std::ssize(square.columns); ++c)
+      tile.vector.declare(square.columns[c], movedBy(square.corner, c));
+    return;
+  }
+  const std::vector<Expr> rows = rowsOf(square, tile.vector.lanes());
   // Records are read in bursts between long stretches of work, which no prefetcher sees through.
-  const int64_t stride = square.corner.operands.back().index.coefficient(kLane);
-  for (const Expr& row : stride == 0 ? std::vector<Expr>() : rowsOf(square))
+  const int64_t stride = rateOf(square.corner);
+  for (const Expr& row : stride == 0 ? std::vector<Expr>() : rows)
     tile.code.line("__builtin_prefetch(&{} + {});", tile.text(inLane(row, 0)),
                    stride * tile.vector.lanes());
-  const std::vector<Expr> columns = tile.vector.transposed(rowsOf(square));
+  const std::vector<Expr> columns = tile.vector.transposed(rows);
   for (size_t c = 0; c < columns.size(); ++c) tile.vector.declare(square.columns[c], columns[c]);
 }
 
 void storeSquare(Tile& tile, const Square& square) {
   if (!square.isWritten) return;
-  const std::vector<Expr> rows = rowsOf(square), values = tile.vector.transposed(square.columns);
+  const std::vector<Expr> rows = rowsOf(square, tile.vector.lanes());
+  const std::vector<Expr> values =
+      square.isWoven ? tile.vector.woven(square.columns) : tile.vector.transposed(square.columns);
   for (size_t r = 0; r < rows.size(); ++r) tile.vector.assign(rows[r], values[r]);
 }
 

@@ -96,6 +96,23 @@ Helper everyNth(Shape shape, int stride, bool isMasked) {
           isMasked ? loadInMask(shape, all, fmt::format("lw_l * {}", stride)) : all};
 }
 
+/// One vector of the run that takes a lane from each of `count` vectors in turn.
+Helper weave(Shape shape, int piece, int count) {
+  const int lanes = shape.lanes;
+  const auto nameOf = [](int index) { return std::string(1, static_cast<char>('a' + index)); };
+  const auto vectorAt = [&](int lane) { return (piece * lanes + lane) % count; };
+  const auto laneAt = [&](int lane) { return (piece * lanes + lane) / count; };
+  std::string result = "a";
+  for (int next = 1; next < count; ++next)
+    result = shuffleOf(result, nameOf(next), lanes, [&](int lane) {
+      if (vectorAt(lane) == next) return lanes + laneAt(lane);
+      return next == 1 ? laneAt(lane) : lane;
+    });
+  return {listOf(count, nameOf), {{"LW_SHUFFLES", result}}, vectorOf(shape, [&](int lane) {
+            return fmt::format("({})[{}]", nameOf(vectorAt(lane)), laneAt(lane));
+          })};
+}
+
 /// The instruction serves only under a mask. It is seldom faster than single loads, and on Intel's
 /// cores with the microcode against Downfall it is several times slower.
 Helper gather(Shape shape, Type offset, bool isMasked) {
@@ -165,6 +182,8 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
       return skipped + ((lane & size) != 0 ? lanes + lane - size : lane);
     });
   }
+  if (operation.starts_with("weave"))
+    return weave(shape, std::stoi(operation.substr(5)), operation.back() - '0');
   if (operation.starts_with("to_") && other) return conversion(shape, *other);
   if (operation == "any") {
     const auto laneOf = [](int lane) { return fmt::format("(m)[{}]", lane); };

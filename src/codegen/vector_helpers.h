@@ -13,8 +13,9 @@
 //
 //   splat(x)  low(a)  high(a)  join(a, b)  reverse(a)  to_TYPE(a)  any(m)  min(a, b)  max(a, b)
 //   lanes()  merge(m, a, b)                              0, 1, 2 ...; `m ? a : b`
-//   lowerN(a, b)  upperN(a, b)                           runs of N from each in turn: the even, the
-//   odd opaque(m)                                            `m`, whose origin the compiler forgets
+//   lowerN(a, b)  upperN(a, b)                           the even or odd runs of N, in turn
+//   weavePofN(a, b ...)                                  vector P of a[0], b[0] ... a[1], b[1] ...
+//   opaque(m)                                            `m`, whose origin the compiler forgets
 //   load_if(p, m)  store_if(p, m, a)                     the lanes lie side by side
 //   everyN(p)  everyN_if(p, m)                           they lie N elements apart
 //   gather_TYPE(p, offsets)  gather_TYPE_if(p, offsets, m)

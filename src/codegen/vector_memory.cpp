@@ -194,6 +194,16 @@ std::vector<Expr> VectorText::transposed(const std::vector<Expr>& rows) {
   return columns;
 }
 
+std::vector<Expr> VectorText::woven(const std::vector<Expr>& columns) {
+  std::vector<Vector> threads(columns.size());
+  std::ranges::transform(columns, threads.begin(), [&](const Expr& c) { return valueOf(c); });
+  std::vector<Expr> pieces(columns.size());
+  for (size_t p = 0; p < pieces.size(); ++p)
+    pieces[p] =
+        held(values_.apply(fmt::format("weave{}of{}", p, pieces.size()), columns[0].type, threads));
+  return pieces;
+}
+
 Expr VectorText::held(const Vector& value) {
   return vectorRegister(values_.subscriptable(value), value.type);
 }

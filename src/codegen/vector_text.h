@@ -44,6 +44,8 @@ class VectorText {
   bool fitsOneRegister(Type type) const { return values_.shapeOf(type).lanes == lanes(); }
   /// Swaps rows and lanes. There is a row for each lane, and each fits one register.
   std::vector<Expr> transposed(const std::vector<Expr>& rows);
+  /// The first lane of each column in turn, then the second, and so on. Each fits one register.
+  std::vector<Expr> woven(const std::vector<Expr>& columns);
   /// Joins the lanes of a register with `join`, and returns the scalar.
   Expr fold(const Expr& held, const std::function<Expr(const Expr&, const Expr&)>& join);
 

@@ -32,21 +32,28 @@ bool isDoubtful(const Dependence& dependence) {
 /// Whether it is a single row or column that was peeled off a statement.
 bool isSliver(const Model& model, size_t s) {
   const Statement& statement = model.statements[s];
-  const auto isKin = [&](const Statement& other) { return uncutName(other.name) == uncutName(statement.name); };
-  const auto isPinned = [&](const Affine& bound) { return std::ranges::count(statement.domain, -bound) > 0; };
-  return std::ranges::count_if(model.statements, isKin) > 1 && std::ranges::any_of(statement.domain, isPinned);
+  const auto isKin = [&](const Statement& other) {
+    return uncutName(other.name) == uncutName(statement.name);
+  };
+  const auto isPinned = [&](const Affine& bound) {
+    return std::ranges::count(statement.domain, -bound) > 0;
+  };
+  return std::ranges::count_if(model.statements, isKin) > 1 &&
+         std::ranges::any_of(statement.domain, isPinned);
 }
 
 /// What the loops around one statement do to it.
 class Achievements {
  public:
-  Achievements(const Schedule& schedule, const Model& form, const Path& path, const UserTerms& terms)
+  Achievements(const Schedule& schedule, const Model& form, const Path& path,
+               const UserTerms& terms)
       : schedule_(schedule),
         model_(*schedule.model),
         path_(path),
         terms_(terms),
         statements_(statementsIn(*path.back())),
-        written_(form.statements[statementNamed(form, uncutName(model_.statements[statements_[0]].name))]) {}
+        written_(form.statements[statementNamed(
+            form, uncutName(model_.statements[statements_[0]].name))]) {}
 
   Words list(const Target& target) && {
     addThreads();
@@ -62,7 +69,8 @@ class Achievements {
   /// The counter of the source's loop that this one is mostly along, or cuts into tiles.
   std::string counterOf(const Node* loop) const {
     const auto own = std::ranges::find(written_.loops, sourceLoop(*loop, statements_[0]));
-    if (own != written_.loops.end()) return terms_.name(written_.iterators[own - written_.loops.begin()]);
+    if (own != written_.loops.end())
+      return terms_.name(written_.iterators[own - written_.loops.begin()]);
     const std::string stem = loop->name.substr(0, loop->name.find('/'));
     const auto tiled = std::ranges::find(path_, stem, &Node::name);
     return tiled != path_.end() && *tiled != loop ? counterOf(*tiled) : terms_.name(stem);
@@ -79,7 +87,8 @@ class Achievements {
     Words counters;
     for (const Node* loop : path_)
       if (loop->isThreaded()) addOnce(counters, counterOf(loop));
-    const bool inWaves = path_.size() > 1 && countsShapedTiles(path_[0]) && countsShapedTiles(path_[1]) && path_[1]->isThreaded();
+    const bool inWaves = path_.size() > 1 && countsShapedTiles(path_[0]) &&
+                         countsShapedTiles(path_[1]) && path_[1]->isThreaded();
     add(inWaves ? "threads over wavefronts of tiles along {}" : "threads over {}", counters);
   }
 
@@ -102,14 +111,15 @@ class Achievements {
     Words sizes;
     for (const Node* loop : path_)
       if (countsTiles(*loop) && !registerTiles.contains(loop))
-        addOnce(sizes, fmt::format("{} along {}", std::stoll(loop->name.substr(loop->name.rfind('/') + 1)), counterOf(loop)));
+        addOnce(sizes,
+                fmt::format("{} along {}", std::stoll(loop->name.substr(loop->name.rfind('/') + 1)),
+                            counterOf(loop)));
     add("tiles of {}", sizes);
   }
 
   void addOrder() {
     Words written, order;
-    for (const std::string& iterator : written_.iterators)
-      written.push_back(terms_.name(iterator));
+    for (const std::string& iterator : written_.iterators) written.push_back(terms_.name(iterator));
     for (const Node* loop : path_) addOnce(order, counterOf(loop));
     std::erase_if(order, [&](auto& counter) { return std::ranges::count(written, counter) == 0; });
     if (order != written) done_.push_back(fmt::format("loop order {}", fmt::join(order, " ")));
@@ -300,7 +310,8 @@ std::vector<NestVerdict> verdictsOn(const Schedule& schedule, const Schedule& no
     if (!isInnermost(*path.back())) return;
     const std::vector<size_t> statements = statementsIn(*path.back());
     if (statements.size() == 1 && isSliver(*schedule.model, statements[0])) return;
-    NestVerdict verdict{.done = Achievements(schedule, *normalForm.model, path, terms).list(toolchain.target)};
+    NestVerdict verdict{
+        .done = Achievements(schedule, *normalForm.model, path, terms).list(toolchain.target)};
     verdict.obstacles = obstacles.toWhatLacks(
         *schedule.model, path, toolchain.openmp && schedule.model->region.hints.maxThreads != 1);
 

@@ -110,6 +110,14 @@ bool writeBlocksTogether(const Band& a, const Band& b) {
   });
 }
 
+/// Whether it writes only a part of each record, such as one member or every other element.
+bool writesWithGaps(const Band& band) {
+  return std::ranges::any_of(band.accesses, [&](const Band::Use& use) {
+    return use.isTarget && !use.isTemporary && band.isStreamed(use) &&
+           (!use.isUnitStride || use.stepAlong(band.loops.back()) > 1);
+  });
+}
+
 enum class Fusion { None, OfStreams, OfBatches, OfBlocks };
 
 /// Tries to fuse the loop around `statement` at `depth` with the one before it.
@@ -135,8 +143,11 @@ Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
   // But a thread should start the sums that it goes on with.
   const bool startsSums =
       passes == 1 && depthOf(a) == depth + 1 && b.accesses.front().expr == a.accesses.front().expr;
+  // The parts of a record share their cache lines. They go together, and first.
+  const bool sharesData =
+      writesWithGaps(b) ? wasOne && (writesWithGaps(a) || walkTogether(a, b)) : walkTogether(a, b);
   const bool pays =
-      (areBatches || areBlocks || startsSums || (isAlike && (isLight || walkTogether(a, b)))) &&
+      (areBatches || areBlocks || startsSums || (isAlike && (isLight || sharesData))) &&
       keepsParallelism(draft, a, b);
   if ((!pays && !draft.isRandom()) || !draft.chooseWhether(b, "fuse_" + b.loops[0], pays) ||
       !draft.attempt({a.step("fuse", {a.loops[0]})}))

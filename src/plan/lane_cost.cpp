@@ -1,6 +1,7 @@
 #include "plan/lane_cost.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/subscripts.h"
 #include "ir/math.h"
@@ -71,6 +72,21 @@ bool isShuffled(const Band::Use& access, const std::string& loop) {
   return access.isUnitStride && std::ranges::none_of(subscripts, isFar);
 }
 
+/// Whether a store and its neighbours fill a short record in each iteration.
+bool fillsRecord(const Band& leaf, const Band::Use& store, const std::string& loop) {
+  const int64_t length = store.stepAlong(loop);
+  if (length < 2 || length > kLongestShuffledStride || isIndirect(store.expr)) return false;
+  const auto isStored = [&](int64_t distance) {
+    Expr neighbour = store.expr;
+    neighbour.operands.back().index += distance;
+    return std::ranges::any_of(leaf.accesses, [&](const Band::Use& other) {
+      return other.isTarget && other.expr == neighbour &&
+             !leaf.model->statements[other.statement].guard;
+    });
+  };
+  return std::ranges::count_if(std::views::iota(1 - length, length), isStored) == length;
+}
+
 }  // namespace
 
 bool emulatesMasks(const Band& leaf, const std::string& loop, const Target& target) {
@@ -106,7 +122,7 @@ double vectorCycles(const Band& leaf, const std::string& loop, const Target& tar
     const bool isHoisted = loop != leaf.loops.back() && !move->movesAlong(leaf.loops.back());
     if (!move->movesAlong(loop) || move->isContiguous(loop) || move->isTemporary || isHoisted)
       cycles += kMove;
-    else if (inSquares(*move))
+    else if (inSquares(*move) || (move->isTarget && fillsRecord(leaf, *move, loop)))
       cycles += kShuffledMove;
     else if (move->isTarget)
       cycles += kScatteredLane * lanes;

@@ -210,6 +210,46 @@ TEST(VectorCode, SurvivesGccsSelectionsOnSse2) {
                   "x[j] > 0 ? j - 1 : j] : x[j / 2];");
 }
 
+/// Fuses the statements, gives them tiles of that width, and says whether their stores are woven.
+bool isWoven(const std::string& body, const std::string& width, const Target& target, int seed) {
+  const Region region = parseRegions(MaskedNestInventor::functionAround(body)).at(0);
+  Schedule schedule = normalise(region, FpMode::Strict).schedule;
+  for (const size_t depth : {0, 1})
+    while (statementsIn(*loopsAround(schedule, 0)[depth]).size() <
+           schedule.model->statements.size())
+      applyStep(schedule, {"fuse", {"S0", depth == 0 ? "i" : "j"}});
+  applyStep(schedule, {"tile", {"S0", "j", width}});
+  applyStep(schedule, {"vectorize", {"S0", "j"}});
+  EXPECT_THAT(faultsOf(schedule), testing::IsEmpty());
+  const std::string code = printKernel(schedule, target, kKernelName, false);
+  expectSameAsInterpreter(region, code, target, seed);
+  return code.find("weave") != std::string::npos;
+}
+
+TEST(VectorCode, WeavesTheStoresOfShortRecords) {
+  int seed = 0;
+  for (const char* array : {"Y", "D", "U"}) {
+    for (const int length : {2, 3, 4}) {
+      std::string stores;
+      for (int c = 0; c < length; ++c)
+        stores += fmt::format("{0}[i * m + {1} * j + {2}] += rgb[j + {2}] & 15;", array, length, c);
+      const std::string body = fmt::format("if ({0} * j + {0} <= m) {{ {1} }}", length, stores);
+      SCOPED_TRACE(body);
+      ++seed;
+      EXPECT_TRUE(isWoven(body, "8", Target::named(seed % 2 ? "sse2" : "avx2"), seed));
+    }
+  }
+}
+
+TEST(VectorCode, WeavesNoRecordThatIsWrittenInPartOrReadPastItsEnd) {
+  for (const char* second : {"if (x[j] > 0) Y[i * m + 2 * j + 1] = 3;",
+                             "Y[i * m + 2 * j + 1] = Y[i * m + 2 * j + 3];"}) {
+    const std::string body =
+        fmt::format("if (2 * j + 3 < m) {{ Y[i * m + 2 * j] = x[j]; {} }}", second);
+    EXPECT_FALSE(isWoven(body, "8", Target::named("sse2"), 1)) << body;
+  }
+}
+
 TEST(VectorCode, Conditions) { tryNests(false, 0); }
 TEST(VectorCode, IndirectSubscripts) { tryNests(true, 1'000'000); }
 

@@ -1,4 +1,4 @@
-"""Nests that are not affine print what their plain builds print, and take the path that they should."""
+"""Nests that are not affine print what their plain builds print, and take the right path."""
 
 import pytest
 

@@ -101,6 +101,15 @@ TEST(OuterVectors, TakeShortLoopsAndSearches) {
       AllOf(HasSubstr("for k/16"), HasSubstr("for i, vector"), Not(HasSubstr("k, vector"))));
 }
 
+TEST(Records, AreWrittenInOneVectorLoop) {
+  const Point plan = planOf(nestOf(
+      "{ for (int i = 0; i < n; i++) { y[2 * i] += x[i]; y[2 * i + 1] += x[i] + x[i + 1]; }"
+      "  for (int i = 0; i < n; i++) { z[2 * i] += x[i]; z[2 * i + 1] += x[i] - x[i + 1]; } }"));
+  ASSERT_THAT(plan.schedule.roots, SizeIs(2));
+  for (const Node& loop : plan.schedule.roots) EXPECT_THAT(statementsIn(loop), SizeIs(2));
+  EXPECT_EQ(std::ranges::count(plan.script, "vectorize", &Step::primitive), 2);
+}
+
 TEST(AdoptedLoops, StayAsWrittenIfOnlyThreadsCanBeHad) {
   const std::string loop =
       "for (int i = 0; i < n; i++) y[i] = x[(long)i * i * i % m] / __builtin_fmod(z[i], 3);";
