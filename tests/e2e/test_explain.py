@@ -99,12 +99,22 @@ def test_the_dependence_that_orders_a_loop_is_named(
 def test_a_loop_with_threads_may_still_lack_vectors(work: Workspace) -> None:
     [nest] = nests_of(
         work,
-        "for (int i = 0; i < n; i++)\nfor (int j = 1; j < n; j++) a[i][j] += a[i][j - 1];",
+        "for (int i = 0; i < n; i++)\n"
+        "for (int j = 1; j < n / 2; j++) a[i][2 * j] += a[i][2 * j - 2];",
     )
     assert "threads over i" in nest["done"]
     [obstacle] = nest["obstacles"]
     assert obstacle["lacking"] == "vectors"
-    assert "reads a[i][j - 1], which an earlier iteration of j" in obstacle["reason"]
+    assert "reads a[i][2 * j - 2], which an earlier iteration of j" in obstacle["reason"]
+
+
+def test_prefix_sums_of_rows_take_their_lanes_from_the_outer_loop(work: Workspace) -> None:
+    [nest] = nests_of(
+        work,
+        "for (int i = 0; i < n; i++)\nfor (int j = 1; j < n; j++) a[i][j] += a[i][j - 1];",
+    )
+    assert "vectors of 4 along i" in nest["done"]
+    assert nest["obstacles"] == []
 
 
 def test_a_loop_that_data_end_is_told_of_in_those_words(work: Workspace) -> None:
