@@ -1,5 +1,7 @@
 #include "replay.h"
 
+#include <algorithm>
+
 #include "search/strategy.h"
 
 namespace lw {
