@@ -45,6 +45,7 @@ def search(recording: Recording, seed: int, trials: int, excess: float) -> list[
 
 if __name__ == "__main__":
     logging.disable()
+    opentuner.tuningrunmain.init_logging = lambda: None  # It would leave a file here.
     path, seeds, trials, excess = sys.argv[1:]
     recorded = Recording(Path(path))
     for each in range(1, int(seeds) + 1):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.contest import build
-from bench.process import BenchError, run
+from bench.process import BenchError, Command, run
 from bench.settings import ROOT, Settings
 from bench.table import Cell, Table
 from bench.tuner.kernels import capture, search_kernels
@@ -16,7 +16,7 @@ RECORDINGS = ROOT / "bench/search/recordings"
 POINTS = 500
 SEEDS = 20
 EARLY_TRIALS = 40
-MOST_TRIALS = 150
+OPENTUNER_TRIALS = 60
 CLOSE, CLOSER = 0.1, 0.05
 
 Searches = list[list[int]]
@@ -49,17 +49,22 @@ def _describe(recording: Recording) -> dict[str, Cell]:
     }
 
 
+def _printed_searches(settings: Settings, command: Command) -> Searches:
+    lines = run(settings, command, ROOT).stdout.splitlines()
+    if len(lines) != SEEDS:
+        raise BenchError(f"{len(lines)} searches were replayed, not {SEEDS}")
+    return [[int(point) for point in line.split()] for line in lines]
+
+
 def _searchers(settings: Settings, path: Path) -> dict[str, Callable[[], Searches]]:
-    def printed(*command: str | Path) -> Searches:
-        lines = run(settings, command, ROOT).stdout.splitlines()
-        return [[int(point) for point in line.split()] for line in lines]
+    def replay(*words: str) -> Searches:
+        return _printed_searches(settings, [_tool(settings), *words])
 
     extent = [str(path), str(SEEDS), str(EARLY_TRIALS)]
-    longer = [str(path), str(SEEDS), str(MOST_TRIALS)]
     points = list(Recording(path).times)
     searchers: dict[str, Callable[[], Searches]] = {
-        "ours": lambda: printed(_tool(settings), "replay", *extent),
-        "ours, cold": lambda: printed(_tool(settings), "replay-cold", *extent),
+        "ours": lambda: replay("replay", *extent),
+        "ours, cold": lambda: replay("replay-cold", *extent),
         "random": lambda: [
             random.Random(seed).sample(points, len(points)) for seed in range(SEEDS)
         ],
@@ -68,28 +73,30 @@ def _searchers(settings: Settings, path: Path) -> dict[str, Callable[[], Searche
         find = "import xgboost.libpath as l; print(l.find_lib_path()[0])"
         trees = [*extent, run(settings, [python, "-c", find]).stdout.strip()]
         searchers |= {
-            "OpenTuner": lambda: printed(
-                python, "-m", "bench.tuner.opentuner_search", *longer, str(CLOSER)
-            ),
-            "trees": lambda: printed(_tool(settings), "replay", *trees),
-            "trees, cold": lambda: printed(_tool(settings), "replay-cold", *trees),
+            "trees": lambda: replay("replay", *trees),
+            "trees, cold": lambda: replay("replay-cold", *trees),
         }
     return searchers
 
 
+def _median_trials(recording: Recording, searches: Searches, excess: float) -> float:
+    return float(statistics.median(recording.trials_to(excess, tried) for tried in searches))
+
+
 def _score(recording: Recording, searches: Searches) -> dict[str, Cell]:
-    if len(searches) != SEEDS:
-        raise BenchError(f"{len(searches)} searches were replayed, not {SEEDS}")
     early = [min(map(recording.excess, tried[:EARLY_TRIALS])) for tried in searches]
-
-    def trials_to(excess: float) -> float:
-        return float(statistics.median(recording.trials_to(excess, tried) for tried in searches))
-
     return {
         f"% over after {EARLY_TRIALS}": 100 * statistics.median(early),
-        "trials to 10%": trials_to(CLOSE),
-        "trials to 5%": trials_to(CLOSER),
+        "trials to 10%": _median_trials(recording, searches, CLOSE),
+        "trials to 5%": _median_trials(recording, searches, CLOSER),
     }
+
+
+def _score_opentuner(settings: Settings, python: str, path: Path) -> dict[str, Cell]:
+    """It is slow to replay, so a search ends once it is close, and gives only that figure."""
+    extent = [str(path), str(SEEDS), str(OPENTUNER_TRIALS), str(CLOSE)]
+    searches = _printed_searches(settings, [python, "-m", "bench.tuner.opentuner_search", *extent])
+    return {"trials to 10%": _median_trials(Recording(path), searches, CLOSE)}
 
 
 def measure_replays(settings: Settings) -> Table:
@@ -101,4 +108,6 @@ def measure_replays(settings: Settings) -> Table:
             table.rows[program.name] = _describe(recording)
             for name, search in _searchers(settings, path).items():
                 table.rows[f"{program.name}: {name}"] = _score(recording, search())
+            if python := settings.peer_python:
+                table.rows[f"{program.name}: OpenTuner"] = _score_opentuner(settings, python, path)
     return table

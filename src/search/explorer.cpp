@@ -13,7 +13,7 @@ constexpr size_t kSuggestions = 3;
 /// Training takes cubic time, so beyond this the slowest are left out.
 constexpr size_t kMostExamples = 160;
 /// Resolving a move takes as long as a tenth of a trial, so only the most promising few are.
-constexpr int kMostResolved = 3;
+constexpr int kMostResolved = 6;
 
 /// How much a point is expected to save beyond the best, whose loss is 0.
 double expectedGain(const Guess& guess) {

@@ -10,12 +10,13 @@ namespace {
 // Prior variances of the loss, by cause.
 constexpr double kOfLevel = 1, kOfKnobs = 0.02, kOfNests = 0.03, kOfNoise = 0.001;
 // How far the analytic model and hearsay are believed, as a mean and a variance of their weights.
-constexpr double kTrustInEstimate = 0.3, kDoubtOfEstimate = 0.05;
+// The model is more often right about what is slower than about what is faster.
+constexpr double kTrustInSlower = 0.6, kTrustInFaster = 0.3, kDoubtOfEstimate = 0.05;
 constexpr double kTrustInHearsay = 0.7, kDoubtOfHearsay = 0.1;
 /// Two points that differ wholly in one knob lose this much of their likeness.
 constexpr double kPerKnob = 0.45;
-/// A sketch's seed is more often right than wrong, so no knob is turned without a reason.
-constexpr double kLossOfATurn = 0.01;
+/// Most turns away from the best point lose, so several are made at once only for a reason.
+constexpr double kLossOfATurn = 0.07;
 /// A nest matters by its share of the time, which is only a guess.
 constexpr double kLeastWeight = 0.05;
 
@@ -33,12 +34,11 @@ std::string nestOf(const std::string& knob) {
 /// The loss is a sum of a term for each knob, and a term for each nest in which its knobs interact.
 class GaussianProcess : public Learner {
  public:
-  explicit GaussianProcess(const Proposal& untuned)
-      : seeds_(untuned.settings()), shares_(untuned.shares) {}
+  explicit GaussianProcess(const Proposal& untuned) : shares_(untuned.shares) {}
 
   void fit(const std::vector<Example>& examples) override {
     findKnobs(examples);
-    origin_ = std::ranges::min(examples, {}, &Example::loss).traits.estimate;
+    best_ = std::ranges::min(examples, {}, &Example::loss).traits;
     points_.clear();
     for (const Example& example : examples) points_.push_back(encode(example.traits));
 
@@ -72,7 +72,7 @@ class GaussianProcess : public Learner {
   struct Encoded {
     std::vector<double> places;  ///< By axis; NaN where the point has no such knob.
     double estimate = 0, hearsay = 0;
-    int turns = 0;  ///< Of knobs, away from the untuned point.
+    int turns = 0;  ///< Of knobs, away from the best point.
   };
 
   void findKnobs(const std::vector<Example>& examples) {
@@ -97,7 +97,8 @@ class GaussianProcess : public Learner {
   }
 
   Encoded encode(const Traits& traits) const {
-    Encoded point{.estimate = std::tanh(traits.estimate - origin_), .hearsay = traits.hearsay};
+    Encoded point{.estimate = std::tanh(traits.estimate - best_.estimate),
+                  .hearsay = traits.hearsay};
     for (const Axis& axis : axes_) {
       const auto setting = traits.settings.find(axis.knob);
       const double reach = axis.least < 0 ? 1 : kReach;
@@ -105,7 +106,7 @@ class GaussianProcess : public Learner {
                                                               : placeOf(setting->second) / reach);
     }
     for (const auto& [knob, value] : traits.settings)
-      point.turns += seeds_.contains(knob) && seeds_.at(knob) != value;
+      point.turns += best_.settings.contains(knob) && best_.settings.at(knob) != value;
     return point;
   }
 
@@ -118,8 +119,8 @@ class GaussianProcess : public Learner {
   }
 
   static double priorMean(const Encoded& point) {
-    return kTrustInEstimate * point.estimate + kTrustInHearsay * point.hearsay +
-           kLossOfATurn * point.turns;
+    return (point.estimate > 0 ? kTrustInSlower : kTrustInFaster) * point.estimate +
+           kTrustInHearsay * point.hearsay + kLossOfATurn * point.turns;
   }
 
   double covariance(const Encoded& a, const Encoded& b) const {
@@ -143,11 +144,10 @@ class GaussianProcess : public Learner {
   /// a question, which are numbered from 0 or -1.
   static constexpr double kReach = 2;
 
-  Decisions seeds_;
   std::map<std::string, double> shares_;
   std::vector<Axis> axes_;
   double weightOfKnobs_ = 0, weightOfNests_ = 0;
-  double origin_ = 0;
+  Traits best_;
   std::vector<Encoded> points_;
   Eigen::LLT<Eigen::MatrixXd> factor_;
   Eigen::VectorXd whitened_;

@@ -49,6 +49,26 @@ TEST(Explorer, LearnsItsWayToTheBestInAFewTrials) {
   for (uint64_t seed = 1; seed <= 5; ++seed) EXPECT_LE(explore(seed).size(), 30U);
 }
 
+TEST(Explorer, BeginsWithSingleTurnsThatTheModelDoesNotCondemn) {
+  const Resolver estimating = [](const Decisions& decisions) {
+    std::optional<Proposal> point = resolve(decisions);
+    point->estimatedSeconds = point->settings().at("S1.a") == 2 ? 1 : 2;
+    return point;
+  };
+  const Proposal untuned = *estimating({});
+  for (uint64_t seed = 1; seed <= 5; ++seed) {
+    Explorer explorer(estimating, untuned, makeGaussianProcess, seed);
+    explorer.enter(untuned);
+    explorer.learn(untuned.script, 1);
+    for (int trial = 0; trial < 2; ++trial) {
+      const std::optional<Proposal> point = explorer.propose([] { return true; });
+      ASSERT_TRUE(point);
+      EXPECT_EQ(point->estimatedSeconds, 1);
+      EXPECT_EQ(point->decisions.size(), 1U);
+    }
+  }
+}
+
 TEST(Explorer, StartsFromWhatASimilarCallFound) { EXPECT_EQ(explore(2, explore(1)).size(), 2U); }
 
 TEST(Explorer, OvercomesHearsayThatIsWrong) {
