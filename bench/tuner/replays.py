@@ -74,7 +74,6 @@ def _searchers(settings: Settings, path: Path) -> dict[str, Callable[[], Searche
         trees = [*extent, run(settings, [python, "-c", find]).stdout.strip()]
         searchers |= {
             "trees": lambda: replay("replay", *trees),
-            "trees, cold": lambda: replay("replay-cold", *trees),
         }
     return searchers
 

@@ -10,6 +10,9 @@
 namespace lw {
 namespace {
 
+/// Noise, and code that saves some of the source's operations, account for this much.
+constexpr double kFarAboveRoof = 1.25;
+
 constexpr std::string_view kStyle =
 #include "embedded/style.inc"
     ;
@@ -26,7 +29,7 @@ constexpr std::string_view kPage = R"(<!DOCTYPE html>
 <div class="wide"><table>
 <tr><th>Region<th>Sizes<th>In the program<th>As written<th>Untuned<th>Tuned<th>Gain
 {4}</table></div>
-<p class="aside">Times are those of one call, but for the first, which sums all of them. ≈ marks an
+<p class="aside">“In the program” sums all calls; the other times are those of one call. ≈ marks an
 estimate from a smaller call.</p>
 {5}</html>
 )";
@@ -102,6 +105,9 @@ std::string rooflineCaption(const SearchLog& search) {
                ofMemory = search.bytes / search.peakBytes;
   const double share = std::max(ofArithmetic, ofMemory) / search.tunedSeconds;
   if (!std::isfinite(share)) return "The machine's limits are not known.";
+  if (share > kFarAboveRoof)
+    return "The tuned code is above the roof, which was measured too low. Other processes may have "
+           "been running.";
   return fmt::format("The tuned code reaches {:.0f}% of what {} allows. {}", 100 * share,
                      ofArithmetic > ofMemory ? "arithmetic" : "bandwidth",
                      search.operations > 0

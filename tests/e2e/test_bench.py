@@ -1,6 +1,7 @@
 """The benchmarks report what they measured, and refuse results that are wrong or empty."""
 
 import json
+import math
 import platform
 import sys
 from typing import Any
@@ -10,6 +11,7 @@ from workspace import ROOT, TOOL, Workspace
 
 from bench.outputs import Reference
 from bench.process import BenchError
+from bench.tuner.recording import Recording
 
 
 def bench(work: Workspace, *words: str, status: int = 0) -> dict[str, Any]:
@@ -70,6 +72,16 @@ def test_every_spelling_and_build_cost_is_measured(work: Workspace) -> None:
     figures = bench(work, "spellings", "build-cost", "--size=150")
     assert len(figures["spellings"]["rows"]) == len(list(ROOT.glob("bench/kernels/spellings/*.c")))
     assert figures["build-cost"]["rows"]["no marker"]["plain MB"] > 0
+
+
+def test_a_recording_scores_a_search_by_its_points_least_times(work: Workspace) -> None:
+    tree = "version 1\nknob tile 8 8 32 64\npoint 0 1\npoint 1 1\npoint 2 1\n"
+    times = "times 0 3 2.5\ntimes 1 inf\ntimes 2 4 2\n"
+    recording = Recording(work.write("recording.txt", tree + times))
+    assert recording.point_at({"tile": 40}) == 1
+    assert recording.excess(0) == 0.25
+    assert recording.trials_to(0.1, [1, 0, 2]) == 3
+    assert recording.trials_to(0.1, [1, 0]) == math.inf
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it counts x86 instructions")

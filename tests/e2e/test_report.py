@@ -42,6 +42,16 @@ def test_the_page_shows_the_last_tuning_and_needs_nothing_else(tuned: Workspace)
     assert curve.count("<circle") == len(search["trials"]) >= 3
     assert re.findall(r'<circle class="(\w+)"', roofline) == ["original", "untuned", "tuned"]
 
+    def page_with_roofs(share: float) -> str:
+        log = json.loads(file.read_text())
+        log["searches"][0]["peak_bytes"] = search["bytes"] / search["tuned_seconds"] / share
+        log["searches"][0]["peak_operations"] = 1e18
+        file.write_text(json.dumps(log))
+        return tuned.tool("report", "-o", "-").stdout
+
+    assert "reaches 50% of what bandwidth allows" in page_with_roofs(0.5)
+    assert "is above the roof" in page_with_roofs(4)
+
     file.write_text("{")
     assert "is damaged" in tuned.tool("report", status=1).stderr
 
