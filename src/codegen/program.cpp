@@ -135,7 +135,13 @@ class Lowering {
     const Statement& statement = model_.statements[s];
     const Expr value = place(s, limit.value);
     const Path outside(path_.begin(), path_.end() - 1);
-    const Constraints reached = placed(s, limit.outside, outside);
+    // The tiles of a loop that the source has inside this one do not decide whether it is reached.
+    const auto own = std::ranges::find(statement.iterators, limit.iterator);
+    Path around = outside;
+    std::erase_if(around, [&](const Node* loop) {
+      return std::count(own, statement.iterators.end(), loop->iteratorOf(s)) > 0;
+    });
+    const Constraints reached = placed(s, limit.outside, around);
     if (limit.counts) {
       item.trips = {tripsName(statement, limit.iterator), value};
       item.reached = reached;

@@ -68,6 +68,12 @@ CASES = {
         True,
     ),
     "sparse rows": (ROWS, "", True),
+    "sparse rows times a dense matrix": (
+        """MARK EACH(i, side) for (int k = start[i]; k < start[i + 1]; k++)
+          EACH(j, side) y[i * side + j] += z[k] * x[at[k] * side + j];""",
+        "EACH(i, N) at[i] %= SIDE;",
+        True,
+    ),
     "sparse rows times their own output": (ROWS, "y = x;", False),
     "empty sparse rows that start anywhere": (
         ROWS,
