@@ -5,6 +5,7 @@
 
 #include "analysis/sets.h"
 #include "recover/row_groups.h"
+#include "schedule/quotients.h"
 #include "schedule/sum_text.h"
 
 namespace lw {
@@ -91,6 +92,11 @@ Rows minimalForm(const Statement& statement, size_t depth) {
   return rows;
 }
 
+bool countsTiles(const Rows& rows, const Quotients& quotients) {
+  return std::ranges::any_of(
+      rows, [&](const Affine& row) { return !quotientsIn(row, quotients).empty(); });
+}
+
 /// Reduces both sides to the minimal form, and undoes the target's reduction.
 RowSteps through(const RowMatrix& minimal, const RowChange& change, RowSearch& search) {
   RowSteps steps = withInterchangeAt(search.between(change.from, minimal), false);
@@ -126,10 +132,12 @@ Script recoverAlpha(const Model& model, const Quotients& quotients, const std::v
       members[number->second].push_back(s);
       continue;
     }
-    if (!priority) change.steps = search.between(change.from, change.to);
-    if (priority || change.from != minimal)
+    // The minimal form has no tile loops, so the way through it would spell each one out, twice.
+    const bool mayGoStraight = !priority || countsTiles(source[s], quotients);
+    if (mayGoStraight) change.steps = search.between(change.from, change.to);
+    if (!mayGoStraight || change.from != minimal)
       if (RowSteps steps = through(minimal, change, search);
-          priority || steps.size() < change.steps.size())
+          !mayGoStraight || steps.size() < change.steps.size())
         change.steps = std::move(steps);
     changes.push_back(std::move(change));
     members.push_back({s});

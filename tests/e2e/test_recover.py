@@ -98,6 +98,13 @@ def test_tile_counters_in_a_domain_are_tiles(work):
     assert steps(recover(work, source, target).stdout) == ["tile S0 j 4 at i"]
 
 
+@pytest.mark.parametrize("priority", ["schedule", "primitive"])
+def test_tiles_are_recovered_under_either_priority(work, priority):
+    source = [Statement("i j", SQUARE, "i j")]
+    done = recover(work, source, at(source, "j/3 i j"), "--alpha-priority", priority)
+    assert steps(done.stdout) == ["tile S0 j 3 at i"]
+
+
 def test_a_union_is_recovered_with_cuts(work):
     source = printing([Statement("i", "i n-1-i", "i")])
     target = at(source, "1 i if 2-i | 0 -i if i-3")
