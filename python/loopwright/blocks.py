@@ -4,10 +4,14 @@ The kernel is surveyed for some sizes, and again with each parameter changed. Wh
 a parameter belongs to it.
 """
 
+import contextlib
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+
+from triton.errors import TritonError
 
 from loopwright._core import Sighting
 from loopwright.errors import HintError
@@ -124,8 +128,10 @@ class Inspection:
     def _steppers(self, name: str) -> dict[str, int | None]:
         """The grid's axes and the loops that answer to a parameter, with their extents."""
         found: dict[str, int | None] = {}
-        finest = self._grid({**self._probe, name: 1})
-        coarsest = self._grid({**self._probe, name: 1 << 30})
+        # A grid that rounds down may be empty for the probe.
+        others = self._probe if all(self._grid(self._probe)) else dict.fromkeys(self._probe, 1)
+        finest = self._grid({**others, name: 1})
+        coarsest = self._grid({**others, name: 1 << 30})
         for axis in range(3):
             if finest[axis] != coarsest[axis]:
                 found[str(axis)] = (
@@ -155,6 +161,7 @@ class Inspection:
             )
         else:
             least = 1
+        least = max([least, *(self._divisor(name, a.ranges - b.ranges) for a, b in own)])
         if not steppers:
             return Role(least, least, is_vector=is_vector)
 
@@ -163,12 +170,51 @@ class Inspection:
         ]
         actual = max(statistics.median_low(shown), 1) if shown else None
         most = LARGEST_BLOCK
-        if is_unmasked:
+        if is_unmasked or self._grid_rounds_down(name):
             self._reads_grid = True
-            whole = actual or hinted or reference or 1
+            wholes = self._divisible_extents(name, steppers) or [hinted or reference or 1]
+            whole = math.gcd(*wholes) or 1
             most = whole & -whole
-        is_doubtful = not own or self._may_show(name, steppers.keys())
-        return Role(hinted or actual or UNKNOWN_EXTENT, least, most, is_vector, is_doubtful)
+        may_show = self._may_show(name, steppers.keys())
+        if may_show and reference:
+            # Trials would not tell: on the zeros or ones of a warm-up, all sizes agree.
+            size = reference if reference >= least else power_of_two_over(least)
+            return Role(size, size, size, is_vector)
+        extent = hinted or actual or UNKNOWN_EXTENT
+        return Role(extent, least, max(most, least), is_vector, may_show or not own)
+
+    def _divisor(self, name: str, lengths: Set[int]) -> int:
+        """2 for the length of `tl.arange(0, BLOCK // 2)`, and at least 1."""
+        return max([1, *(self._probe[name] // length for length in lengths)])
+
+    def _programs(self, name: str, size: int) -> int:
+        return math.prod(self._grid({**dict.fromkeys(self._probe, 1), name: size}))
+
+    def _grid_rounds_down(self, name: str) -> bool:
+        return self._programs(name, 1 << 30) == 0 < self._programs(name, 1)
+
+    def _divisible_extents(self, name: str, steppers: Mapping[str, int | None]) -> list[int]:
+        """Numbers that a block must divide if it is to leave no remainder in a grid or a loop."""
+        extents = []
+        if any(stepper.isdigit() for stepper in steppers):
+            size, elements = 1, self._programs(name, 1)
+            while size < elements == 2 * size * self._programs(name, 2 * size):
+                size *= 2
+            extents.append(size)
+        loops = [place for place in steppers if not place.isdigit()]
+        if loops:
+            # A loop over `n // BLOCK` shows all of `n` only with the smallest block.
+            size, sightings = self._finest_survey(name)
+            for loop, fine in _paired(self._sightings, sightings):
+                if loop.kind == "loop" and loop.place in loops and fine.extent is not None:
+                    extents.append(fine.extent * (size if loop.shape[0] == fine.shape[0] else 1))
+        return extents
+
+    def _finest_survey(self, name: str) -> tuple[int, list[Sighting]]:
+        for power in range(self._probe[name].bit_length() - 1):
+            with contextlib.suppress(TritonError):
+                return 1 << power, self._survey({**self._probe, name: 1 << power}, (0, 0, 0))
+        return self._probe[name], self._sightings
 
     def _may_show(self, name: str, steppers: Set[str]) -> bool:
         """Whether results may tell where one block ends and the next begins."""
@@ -180,16 +226,24 @@ class Inspection:
             and (access.kind == "store" or not access.ranges)
             for access, has_block in accesses
         )
-        is_folded_by_program = (
-            any(stepper.isdigit() for stepper in steppers)
-            and any(a.kind == "fold" and a.shape != b.shape for a, b in pairs)
-            and any(access.kind == "store" and has_block for access, has_block in accesses)
-        )
-        return is_addressed_by_block or is_folded_by_program
+        return is_addressed_by_block or self._stores_after_fold(name, steppers)
+
+    def _stores_after_fold(self, name: str, steppers: Set[str]) -> bool:
+        """Whether one program or one turn of a loop reduces along a block, and then stores one."""
+        begun = {stepper for stepper in steppers if stepper.isdigit()}
+        folding: set[str] = set()
+        for a, b in self._pairs[name]:
+            if a.kind == "loop" and a.place in steppers:
+                begun.add(a.place)
+            elif a.kind == "fold" and a.shape != b.shape:
+                folding |= begun
+            elif a.kind == "store" and a.ranges != b.ranges and a.follows & folding:
+                return True
+        return False
 
     def _least(self, name: str, bounds: Sequence[Sighting]) -> int:
         """The size that covers the extents, with the help of a grid that is fixed."""
-        extent = max(bound.extent or 1 for bound in bounds)
+        extent = max((bound.extent or 1) * self._divisor(name, bound.ranges) for bound in bounds)
         x, y, z = (max(count - 1, 0) for count in self._grid(self._probe))
         change = self._changes[name] - self._probe[name]
         at_last_program = [

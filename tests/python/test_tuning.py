@@ -189,7 +189,7 @@ def test_results_that_depend_on_the_block_keep_the_reference(budget):
     )
     kernel[over(64)](x, room[:2], 64)
     assert list(room) == [32, 32, 0, 0, 0, 0, 0, 0]
-    assert all(trial.rejection for trial in kernel.trials if trial.config["BLOCK"] != 32)
+    assert {config["BLOCK"] for config in kernel.space(over(64), x, room, 64)} == {32}
 
 
 def test_with_no_reference_such_a_kernel_is_refused():
@@ -212,6 +212,94 @@ def test_so_is_one_that_reduces_what_the_grid_splits():
         heuristic_intent(budget=0)(shares_of_a_block)[over(64)](x, 64)
     heuristic_intent(reference={"BLOCK": 64})(shares_of_a_block)[over(64)](x, 64)
     np.testing.assert_array_equal(x, 1 / 64)
+
+
+@triton.jit
+def shares_in_a_loop(x, n, BLOCK: tl.constexpr):
+    for start in range(0, n, BLOCK):
+        i = start + tl.arange(0, BLOCK)
+        values = tl.load(x + i, i < n, 0)
+        tl.store(x + i, values / (tl.sum(values) + 32), i < n)
+
+
+def test_or_what_a_loop_splits():
+    with pytest.raises(loopwright.HintError, match="its results differ"):
+        heuristic_intent(budget=0)(shares_in_a_loop)[(1,)](np.ones(64, np.float32), 64)
+
+
+@triton.jit
+def less_the_peak(x, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    values = tl.load(x + i, i < n, 0)
+    tl.store(x + i, values - tl.max(values), i < n)
+
+
+@pytest.mark.parametrize(
+    ("function", "grid", "want"),
+    [
+        (less_the_peak, over(512), lambda x: x - x.max(1, keepdims=True)),
+        (shares_in_a_loop, (1,), lambda x: x / (x.sum(1, keepdims=True) + 32)),
+    ],
+)
+def test_a_warm_up_on_zeros_does_not_vouch_for_other_sizes(function, grid, want):
+    kernel = heuristic_intent(reference={"BLOCK": 32}, budget=0)(function)
+    kernel[grid](np.zeros(512, np.float32), 512)
+    x = np.arange(512, dtype=np.float32).reshape(-1, 32)
+    expected = want(x)
+    kernel[grid](x, 512)
+    np.testing.assert_allclose(x, expected, rtol=1e-6)
+
+
+@triton.jit
+def mark_with_a_quarter(x, n, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK // 4)
+    tl.store(x + i, 1, i < n)
+
+
+@pytest.mark.parametrize("n", [1, 100])
+def test_a_part_of_a_block_covers_its_extent(n):
+    x = np.zeros(n, np.float32)
+    heuristic_intent(budget=0)(mark_with_a_quarter)[(1,)](x, n)
+    np.testing.assert_array_equal(x, 1)
+
+
+@triton.jit
+def product_without_masks(
+    a,
+    b,
+    c,
+    n,
+    k,
+    rounds_up: tl.constexpr,
+    BLOCK_M: tl.constexpr,
+    BLOCK_N: tl.constexpr,
+    BLOCK_K: tl.constexpr,
+):
+    i = tl.program_id(0) // (n // BLOCK_N) * BLOCK_M + tl.arange(0, BLOCK_M)[:, None]
+    j = tl.program_id(0) % (n // BLOCK_N) * BLOCK_N + tl.arange(0, BLOCK_N)[None, :]
+    sums = tl.zeros((BLOCK_M, BLOCK_N), tl.float32)
+    for turn in range(tl.cdiv(k, BLOCK_K) if rounds_up else k // BLOCK_K):
+        terms = turn * BLOCK_K + tl.arange(0, BLOCK_K)
+        sums += tl.dot(tl.load(a + i * k + terms[None, :]), tl.load(b + terms[:, None] * n + j))
+    tl.store(c + i * n + j, sums)
+
+
+@pytest.mark.parametrize("rounds_up", [False, True])
+def test_blocks_divide_extents_that_the_kernel_shows_only_as_quotients(rounds_up):
+    m, n, k = 48, 320, 400
+    a, b, c = (np.ones(shape, np.float32) for shape in [(m, k), (k, n), (m, n)])
+    kernel = heuristic_intent(budget=0)(product_without_masks)
+    grid = lambda meta: ((m // meta["BLOCK_M"]) * (n // meta["BLOCK_N"]),)  # noqa: E731
+    space = kernel.space(grid, a, b, c, n, k, rounds_up)
+    assert [space.sizes(f"BLOCK_{axis}")[-1] for axis in "MNK"] == [16, 64, 16]
+    kernel[grid](a, b, c, n, k, rounds_up)
+    np.testing.assert_array_equal(c, k)
+
+
+def test_so_does_a_masked_block_under_a_grid_that_rounds_down():
+    x = np.zeros(96, np.float32)
+    heuristic_intent(budget=0)(scale_in_place)[lambda meta: (96 // meta["BLOCK"],)](x, 96)
+    np.testing.assert_array_equal(x, 1)
 
 
 @triton.jit
