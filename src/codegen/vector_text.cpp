@@ -169,7 +169,7 @@ Vector VectorText::selection(const Expr& select) {
   if (!varies(select[0])) return either(scalar_(select[0]), select.type, then, otherwise);
   if (const std::optional<Expr> extreme = asMinOrMax(select)) return valueOf(*extreme);
   const Vector mask = values_.named(maskOf(select[0]));
-  const Vector a = within(mask, select[1], select.type, then);
+  Vector a = within(mask, select[1], select.type, then);
   if (select[1].op == Op::Load && !isHarmless(select[1]) && isContiguous(select[1]) &&
       select[2] == zeroOf(select.type))
     return a;  // The lanes that it leaves out are zero already.

@@ -18,7 +18,7 @@ Expr quotient(Op op, const Expr& a, const Expr& b) {
   const Expr one = number(1, b.type);
   if (isUnsigned(b.type)) return make(op, {a, make(Op::Max, {b, one})});
   const Expr traps = make(Op::Or, {equals(b, 0), equals(b, -1)});
-  const Expr result = make(op, {a, make(Op::Select, {traps, one, b})});
+  Expr result = make(op, {a, make(Op::Select, {traps, one, b})});
   if (op == Op::Remainder) return result;
   return make(Op::Multiply, {result, make(Op::Select, {equals(b, -1), b, one})});
 }

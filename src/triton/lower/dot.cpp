@@ -73,8 +73,8 @@ void KernelLowering::dot(const Operation& operation) {
                {right.shape[batches + 1], left.shape[batches], left.shape.back(), width});
   const size_t panel = 0, row = 1, term = 2, column = 3;
   const auto at = [&](const Tensor& tensor, std::initializer_list<size_t> axes) {
-    std::vector<Affine> subscripts;
-    for (size_t axis = 0; axis < batches; ++axis) subscripts.push_back(along(shape, axis));
+    std::vector<Affine> subscripts(batches);
+    for (size_t axis = 0; axis < batches; ++axis) subscripts[axis] = along(shape, axis);
     for (const size_t axis : axes) subscripts.push_back(along(shape, batches + axis));
     return cast(kind.held, viewOf(tensor, shape, subscripts).element);
   };

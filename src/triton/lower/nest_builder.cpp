@@ -54,7 +54,7 @@ Tensor NestBuilder::newBlock(std::string_view hint, const Extents& shape, Type t
   return {shape, count == 1 ? variable(name, type) : load(name, type, {indexOf(flatPlace(shape))})};
 }
 
-void NestBuilder::assign(const Tensor& target, Expr value, const std::optional<Expr>& guard,
+void NestBuilder::assign(const Tensor& target, const Expr& value, const std::optional<Expr>& guard,
                          Fusion fusion) {
   const auto [extents, counters] = loopsOver(target.shape);
   Piece piece{.extents = extents, .isClosed = fusion == Fusion::Never};

@@ -26,8 +26,8 @@ class NestBuilder {
 
   enum class Fusion { Allowed, Never };
   /// `target = value` for all of the target's shape at once: every load comes before any store.
-  void assign(const Tensor& target, Expr value, const std::optional<Expr>& guard = std::nullopt,
-              Fusion fusion = Fusion::Allowed);
+  void assign(const Tensor& target, const Expr& value,
+              const std::optional<Expr>& guard = std::nullopt, Fusion fusion = Fusion::Allowed);
   /// Fills a new block before all else in the current body, where that keeps no nests apart.
   void fillAhead(const Tensor& block, const Expr& constant);
   /// `update` is `target OP term`, for each point of the target's shape. The target is part of a
