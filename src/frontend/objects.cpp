@@ -24,7 +24,7 @@ void addLoads(const Expr& expr, std::vector<std::string>& names) {
 std::string baseOf(const Place& place) {
   if (!place.rowTable.empty()) return place.rowTable;
   const HoistedPointer* pointer = place.nullablePointer();
-  const std::string address = place.spelling.address();
+  std::string address = place.spelling.address();
   if (!pointer || !place.isMember) return address;
   return fmt::format("{} ? {} : 0", pointer->spelling.pointer(), address);
 }

@@ -84,9 +84,9 @@ std::optional<LaunchFault> LoadedKernel::launch(std::span<const lw_slot> slots, 
   if (team == 1) {
     timed([&] { return run_(&record, 0, count, ownScratch), count; });
   } else {
-    const int64_t most = startOf(1);
+    const int64_t most = startOf(1), least = most / 64 + 1;
     const auto helping =
-        static_cast<int64_t>(std::clamp<double>(kSecondsPerHelping / each, most / 64 + 1, most));
+        static_cast<int64_t>(std::clamp<double>(kSecondsPerHelping / each, least, most));
     // A launch of one helping each is over before threads could hand anything over.
     const bool isBrief = helping == most;
     std::vector<ProgramShare> shares(isBrief ? 0 : team);

@@ -53,9 +53,9 @@ class Surveyor {
       : module_(module), program_(program), facts_(module.values.size()) {}
 
   KernelSurvey run(std::span<const int64_t> arguments) && {
-    std::vector<Fact> given;
+    std::vector<Fact> given(arguments.size());
     for (size_t p = 0; p < arguments.size(); ++p)
-      given.push_back({.first = arguments[p], .arguments = {p}});
+      given[p] = {.first = arguments[p], .arguments = {p}};
     walk(module_.entry().bodies.at(0), given);
     return std::move(survey_);
   }
@@ -91,7 +91,7 @@ class Surveyor {
   }
 
   void measure(Sighting& sighting, const Fact& from, const Fact& to, int64_t more = 0) {
-    if (from.isKnown && to.isKnown) sighting.extent = *folded("subi", to.first, from.first - more);
+    if (from.isKnown && to.isKnown) sighting.extent = folded("subi", to.first, from.first - more);
     for (const Fact* end : {&from, &to}) {
       survey_.sizes.insert(end->arguments.begin(), end->arguments.end());
       sighting.follows.insert(end->follows.begin(), end->follows.end());

@@ -46,7 +46,7 @@ class IrregularNest {
 
   /// From 0 to 31.
   std::string integer(int depth = 1) {
-    const std::string c = counter();
+    std::string c = counter();
     switch (dice_.below(depth > 0 ? 18 : 12)) {
       case 0: return visible_.integers.empty() ? c : oneOf(visible_.integers);
       case 1: return "index[" + c + "]";

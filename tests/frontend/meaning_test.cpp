@@ -92,6 +92,7 @@ TEST(Meaning, Jumps) {
       }
       a[i] = 77; }),
     SAMPLE(for (int i = 0; i < n; i++) { if (a[i] > 4) i++; b[i] = i; }),
+    // NOLINTNEXTLINE(bugprone-infinite-loop): each test declares `left` anew.
     SAMPLE(for (int i = 0; int left = n - i; i++) if (int t = a[i]; t > 0) b[i] = left * t;),
   });
 }
@@ -124,8 +125,10 @@ TEST(Meaning, Pointers) {
   expectSameMeaning("", {
     SAMPLE(for (int *p = a, *end = a + n; p != end; ++p) *p *= 2;),
     SAMPLE(for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) *b++ = *a++ + j;),
+    // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): as users write it.
     SAMPLE(int *p; for (int i = 0; i < n; i++) { p = a + i * n; for (int j = 0; j < i; j++) *p++ = j; }),
     SAMPLE(for (int i = 0; i < n; i++) { int *p = i % 2 ? a + i : &b[2 * i]; p[1] += *p; }),
+    // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
     SAMPLE(int *best = a; for (int i = 0; i < n; i++) if (a[i] > *best) best = a + i; *best = n;),
     SAMPLE(for (int i = 0; i < n; i++) { int *p = nullptr; if (a[i] > 0) p = &b[a[i]]; if (p) ++*p; }),
     SAMPLE(int *p = a; while (*p < 5) p++; b[0] = p - a; int &r = *p; p += 2; r = *p;),
