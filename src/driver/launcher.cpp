@@ -152,6 +152,22 @@ class RewrittenCall {
   std::vector<StandIn> standIns_;
 };
 
+/// After the compiler has failed, tries the sources as written. If they fail too, the fault is
+/// their own and has been reported.
+bool buildsAsWritten(const Options& options, const CompilerCall& call, Words command) {
+  const bool mayFallBack = !options.frozen && options.pick.kind != Pick::Kind::Random;
+  if (!mayFallBack || call.has("-E") || call.output() == "-" || pendingInterrupt()) return false;
+  std::ranges::move(flagsForFpMode(options, call), std::back_inserter(command));
+  command.emplace_back("-Wno-unknown-pragmas");
+  const Outcome outcome = run({.words = command, .capture = true});
+  if (outcome.status != 0) return false;
+  fmt::print("{}", outcome.output);
+  fmt::print(stderr,
+             "loopwright: remark: the errors above come from generated code, so every region is "
+             "left as written; --skip leaves out a single one\n");
+  return true;
+}
+
 }  // namespace
 
 bool mayNeedRewriting(const Options& options, const Words& command) {
@@ -166,7 +182,7 @@ int runCompiler(const Options& options, const Words& command) {
   if (translations.empty()) return run({command}).status;
   const std::vector<BuildRecord> records = recordsOf(options, call, translations);
   const int status = RewrittenCall(options, call, translations).runCompiler();
-  if (status != 0) return status;
+  if (status != 0) return buildsAsWritten(options, call, command) ? 0 : status;
   std::ranges::for_each(records, keep);
   // Only now is it clear that the fault was not the file's, of which the compiler has the say.
   for (const auto& [argument, translation] : translations)

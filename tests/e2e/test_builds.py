@@ -462,6 +462,21 @@ def test_the_compilers_errors_are_unchanged(project: Workspace, cc: str, fault: 
     assert project.tool(*command, status=1).stderr == want
 
 
+def test_a_compiler_that_fails_on_generated_code_gets_the_source(project: Workspace) -> None:
+    script = """
+        #!/bin/sh
+        for word; do grep -qs lw_enter -- "$word" && echo 'internal error' >&2 && exit 4; done
+        exec gcc "$@"
+        """
+    project.write("cc", script).chmod(0o755)
+    command = ["./cc", "-Wall", "-Werror", "-c", "kernel.c"]
+    project.tool("--pick=random:1", *command, status=4)
+    assert not (project.path / "kernel.o").exists()
+    errors = project.tool(*command).stderr
+    assert errors.startswith("internal error\n") and "every region is left as written" in errors
+    assert "lw_" not in project.run("nm", "kernel.o").stdout
+
+
 def test_the_compilers_status_passes_through(project: Workspace) -> None:
     script = (
         '#!/bin/sh\ncase "$*" in *-dM*) exec gcc "$@";; esac\necho out; echo err >&2; exit 42\n'
