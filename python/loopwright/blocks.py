@@ -164,6 +164,8 @@ class Inspection:
         least = max([least, *(self._divisor(name, a.ranges - b.ranges) for a, b in own)])
         if not steppers:
             return Role(least, least, is_vector=is_vector)
+        if all(stepper.isdigit() for stepper in steppers):
+            least = max(least, self._least_under_cap(name))
 
         shown = [x for x in stepped if x is not None] or [
             x for x in steppers.values() if x is not None
@@ -189,6 +191,14 @@ class Inspection:
 
     def _programs(self, name: str, size: int) -> int:
         return math.prod(self._grid({**dict.fromkeys(self._probe, 1), name: size}))
+
+    def _least_under_cap(self, name: str) -> int:
+        """A grid such as `min(cdiv(n, BLOCK), 64)` leaves elements out while it is at its cap."""
+        most, size = self._programs(name, 1), 2
+        while size < LARGEST_BLOCK and self._programs(name, size) == most:
+            size *= 2
+        self._reads_grid |= size > 2
+        return size if size > 2 else 1
 
     def _grid_rounds_down(self, name: str) -> bool:
         return self._programs(name, 1 << 30) == 0 < self._programs(name, 1)

@@ -302,6 +302,14 @@ def test_so_does_a_masked_block_under_a_grid_that_rounds_down():
     np.testing.assert_array_equal(x, 1)
 
 
+def test_a_block_makes_up_for_a_capped_grid():
+    n = 1 << 17
+    x = np.zeros(n, np.float32)
+    grid = lambda meta: (min(triton.cdiv(n, meta["BLOCK"]), 4),)  # noqa: E731
+    heuristic_intent(budget=0)(scale_in_place)[grid](x, n)
+    np.testing.assert_array_equal(x, 1)
+
+
 @triton.jit
 def fussy(x, n, EVEN: tl.constexpr, BLOCK: tl.constexpr):  # noqa: N803
     tl.static_assert(BLOCK <= 32)

@@ -1,5 +1,7 @@
 #include "triton/emit/block_nest.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/reductions.h"
