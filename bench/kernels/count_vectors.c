@@ -4,6 +4,7 @@
 
 long long vectorInstructions;
 
+// NOLINTNEXTLINE(readability-identifier-naming): the linker chooses the name.
 int __wrap_anotherCall(void) {
   static int calls;
   if (calls++ > 0) printf("vector_instructions %lld\n", vectorInstructions);

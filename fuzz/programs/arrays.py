@@ -81,7 +81,7 @@ class Array:
         count = math.prod(EXTENTS[self.layout.rank]) * self.layout.width + SLACK
         if math.isinf(self.high):
             return f"fractions(sizeof({self.type.name}), {count})"
-        maker = "whole_reals" if self.type.real else "integers"
+        maker = "wholeReals" if self.type.real else "integers"
         most = 3 if self.role is Role.SUM else 1 << 31
         low, high = max(self.low, -most), min(self.high, most)
         return f"{maker}(sizeof({self.type.name}), {count}, {low}, {high})"

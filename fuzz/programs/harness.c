@@ -12,26 +12,26 @@ static struct Block {
   size_t size, count;
   enum Kind kind;
 } blocks[256];
-static size_t block_count;
+static size_t blockCount;
 static uint64_t state, hash;
 
-static uint64_t next_random(void) {
+static uint64_t nextRandom(void) {
   state = state * 6364136223846793005U + 1442695040888963407U;
   return state >> 24;
 }
 
 static int64_t between(int64_t low, int64_t high) {
-  return low + (int64_t)(next_random() % (uint64_t)(high - low + 1));
+  return low + (int64_t)(nextRandom() % (uint64_t)(high - low + 1));
 }
 
 static char* allocate(size_t size, size_t count, enum Kind kind) {
   char* data = malloc(size * count);
-  if (!data || block_count == sizeof blocks / sizeof *blocks) abort();
-  blocks[block_count++] = (struct Block){data, size, count, kind};
+  if (!data || blockCount == sizeof blocks / sizeof *blocks) abort();
+  blocks[blockCount++] = (struct Block){data, size, count, kind};
   return data;
 }
 
-static void put_real(void* data, size_t size, size_t index, double value) {
+static void putReal(void* data, size_t size, size_t index, double value) {
   if (size == sizeof(float)) {
     ((float*)data)[index] = (float)value;
   } else {
@@ -48,15 +48,15 @@ void* integers(size_t size, size_t count, int64_t low, int64_t high) {
   return data;
 }
 
-void* whole_reals(size_t size, size_t count, int64_t low, int64_t high) {
+void* wholeReals(size_t size, size_t count, int64_t low, int64_t high) {
   char* data = allocate(size, count, REAL);
-  for (size_t i = 0; i < count; i++) put_real(data, size, i, (double)between(low, high));
+  for (size_t i = 0; i < count; i++) putReal(data, size, i, (double)between(low, high));
   return data;
 }
 
 void* fractions(size_t size, size_t count) {
   char* data = allocate(size, count, REAL);
-  for (size_t i = 0; i < count; i++) put_real(data, size, i, (double)between(-99, 99) / 77);
+  for (size_t i = 0; i < count; i++) putReal(data, size, i, (double)between(-99, 99) / 77);
   return data;
 }
 
@@ -66,37 +66,37 @@ void* rows(void* data, size_t stride, size_t count) {
   return (void*)table;
 }
 
-void note_integer(uint64_t value) {
+void noteInteger(uint64_t value) {
   hash = (hash ^ value) * 0x9E3779B97F4A7C15U;
   hash ^= hash >> 29;
 }
 
-void note_real(double value) {
+void noteReal(double value) {
   uint64_t bits = 1;
   if (!isnan(value)) memcpy(&bits, &value, sizeof bits);
-  note_integer(bits);
+  noteInteger(bits);
 }
 
-static void note_block(struct Block block) {
+static void noteBlock(struct Block block) {
   for (size_t i = 0; i < block.count; i++) {
     if (block.kind == REAL) {
-      note_real(block.size == sizeof(float) ? ((float*)block.data)[i] : ((double*)block.data)[i]);
+      noteReal(block.size == sizeof(float) ? ((float*)block.data)[i] : ((double*)block.data)[i]);
     } else if (block.kind == INTEGER) {
       uint64_t value = 0;
       memcpy(&value, block.data + i * block.size, block.size);
-      note_integer(value);
+      noteInteger(value);
     }
   }
 }
 
 void report(const char* nest, int call) {
-  for (size_t i = 0; i < block_count; i++) {
-    note_block(blocks[i]);
+  for (size_t i = 0; i < blockCount; i++) {
+    noteBlock(blocks[i]);
     free(blocks[i].data);
   }
   printf("%s %d %016" PRIx64 "\n", nest, call, hash);
   (void)fflush(stdout);
   // A call's inputs do not depend on the calls before it, so the shrinker may drop those.
-  block_count = 0;
+  blockCount = 0;
   state = hash = 0;
 }

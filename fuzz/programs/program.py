@@ -64,7 +64,7 @@ def kernel(name: str, arrays: Sequence[Array], region: Sequence[str]) -> Iterato
     yield from ("  " + line for line in region)
     for array in arrays:
         if array.layout is SCALAR:
-            yield f"  note_{'real' if array.type.real else 'integer'}({array.name});"
+            yield f"  note{'Real' if array.type.real else 'Integer'}({array.name});"
     yield "}"
 
 
