@@ -158,9 +158,13 @@ Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
 /// Where a fused loop holds several inner loops, each takes a few of its iterations at a time.
 void jam(Draft& draft, const Band& band, Fusion fusion) {
   const std::string& loop = band.loops.back();
+  const auto gainsNothing = [&](size_t s) {
+    return draft.model().statements[s].iterators.size() == 1 || sumsRowsOfUnknownLength(draft, s);
+  };
+  const int64_t likely = std::ranges::all_of(band.statements, gainsNothing) ? 1 : 4;
   const int64_t rows = fusion == Fusion::OfBlocks
                            ? chooseStrip(draft, band)
-                           : draft.choose(band, "rows", {1, 2, 3, 4, 6, 8}, 4);
+                           : draft.choose(band, "rows", {1, 2, 3, 4, 6, 8}, likely);
   if (rows == 1) return;
   Script steps = {band.step("tile", {loop, std::to_string(rows)})};
   const Path path = loopsAround(draft.schedule(), band.statements.front());

@@ -33,6 +33,10 @@ bool sketchOuterVectors(Draft& draft, const Band& band);
 /// How many blocks of a nest that was tiled by hand are walked together, row by row.
 int64_t chooseStrip(Draft& draft, const Band& band);
 
+/// Whether the statement sums each row of a matrix into one number, and the rows may be short.
+/// Several of those, read side by side, share a page and defeat the prefetcher.
+bool sumsRowsOfUnknownLength(const Draft& draft, size_t statement);
+
 /// For any other leaf: a vector loop, jammed copies of the loop around it, and threads.
 void sketchStreaming(Draft& draft, const Band& band);
 

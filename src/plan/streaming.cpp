@@ -141,6 +141,8 @@ class StreamingSketch {
     };
     // A long body has work enough to overlap, and copies of it would only spill.
     if (scalarCycles(band_) > kLongBody) return 1;
+    const auto sumsRows = [&](size_t s) { return sumsRowsOfUnknownLength(draft_, s); };
+    if (inner == band_.loops.back() && std::ranges::all_of(band_.statements, sumsRows)) return 1;
     if (countOf([&](auto& a) { return a.isTransposed(outer, inner); }) > 0)
       return std::clamp(lanesOf(band_, draft_.target()), kMostJammed, 2 * kMostJammed);
     if (countOf([&](auto& a) { return isShared(a) && jumpsAlong(a.expr, inner); }) > 0) return 8;
@@ -297,6 +299,20 @@ class StreamingSketch {
 
 int64_t chooseStrip(Draft& draft, const Band& band) {
   return draft.choose(band, "strip", {16, 32, 64, 128}, 64);
+}
+
+bool sumsRowsOfUnknownLength(const Draft& draft, size_t statement) {
+  const Band band = bandOfStatement(draft.schedule(), statement);
+  const std::string& inner = band.loops.back();
+  const auto isMatrix = [&](const Band::Use& a) {
+    const std::vector<Affine>& strides = band.model->buffers.at(a.expr.name).strides;
+    return strides.size() == 2 && !strides[0].isConstant() && a.isContiguous(inner) &&
+           band.isStreamed(a);
+  };
+  const auto isMovingTarget = [&](const Band::Use& a) { return a.isTarget && a.movesAlong(inner); };
+  return band.loops.size() == 2 && std::ranges::any_of(band.accesses, isMatrix) &&
+         std::ranges::none_of(band.accesses, isMovingTarget) && !draft.knowsExtent(band, inner) &&
+         draft.model().statements[statement].reduction;
 }
 
 void sketchStreaming(Draft& draft, const Band& band) { StreamingSketch(draft, band).write(); }

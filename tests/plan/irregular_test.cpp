@@ -110,6 +110,15 @@ TEST(Records, AreWrittenInOneVectorLoop) {
   EXPECT_EQ(std::ranges::count(plan.script, "vectorize", &Step::primitive), 2);
 }
 
+TEST(Rows, AreSummedOneAtATimeUnlessKnownToBeLong) {
+  const auto product = [](const std::string& length) {
+    return loopsOf(adopted("for (int i = 0; i < n; i++) { double t = 0; for (int j = 0; j < " +
+                           length + "; j++) t += z[i * " + length + " + j] * x[j]; y[i] = t; }"));
+  };
+  EXPECT_THAT(product("m"), AllOf(HasSubstr("j, vector"), Not(HasSubstr("unrolled"))));
+  EXPECT_THAT(product("4096"), HasSubstr("i, unrolled"));
+}
+
 TEST(AdoptedLoops, StayAsWrittenIfOnlyThreadsCanBeHad) {
   const std::string loop =
       "for (int i = 0; i < n; i++) y[i] = x[(long)i * i * i % m] / __builtin_fmod(z[i], 3);";
