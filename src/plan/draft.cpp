@@ -101,8 +101,14 @@ Extent Draft::measure(const Band& band, const std::string& loop) const {
   const size_t s = band.statements.front();
   const Path path = loopsAround(schedule(), s);
   const Node& node = **std::ranges::find(path, loop, &Node::name);
-  Extent extent =
-      estimateExtent(model().statements[s], node.iteratorOf(s), space_->conditions.sizes);
+  const auto extentIn = [&](size_t statement) {
+    return estimateExtent(model().statements[statement], node.iteratorOf(statement),
+                          space_->conditions.sizes);
+  };
+  // The first statement may run only at a border.
+  Extent extent = extentIn(s);
+  for (const size_t other : band.statements)
+    if (extent.values == 1 && node.rows.contains(other)) extent = extentIn(other);
   if (const auto span = spanIn(schedule(), s, loop))
     extent = {std::min(extent.values, *span), true};
   extent.values = (extent.values + node.tile - 1) / node.tile;

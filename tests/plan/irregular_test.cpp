@@ -119,6 +119,16 @@ TEST(Rows, AreSummedOneAtATimeUnlessKnownToBeLong) {
   EXPECT_THAT(product("4096"), HasSubstr("i, unrolled"));
 }
 
+TEST(Borders, DoNotMakeTheirLoopLookShort) {
+  const Region region = nestOf(
+      "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) { double left;"
+      "  if (j == 0) left = 0; else left = x[i * m + j - 1];"
+      "  y[i * m + j] = left + x[i * m + j]; }");
+  Space space{normalise(region, FpMode::Reorder), {Target::named("avx2"), 2}};
+  space.conditions.sizes = {{"n", 900}, {"m", 900}};
+  EXPECT_THAT(toString(space.resolve({}).schedule), HasSubstr("for j, vector"));
+}
+
 TEST(AdoptedLoops, StayAsWrittenIfOnlyThreadsCanBeHad) {
   const std::string loop =
       "for (int i = 0; i < n; i++) y[i] = x[(long)i * i * i % m] / __builtin_fmod(z[i], 3);";
