@@ -200,7 +200,17 @@ class Search {
     explorer_.learn({}, original_->seconds);
     secondsPerTrial_ = (problem_.builtForSeconds + before - left()) / std::max(tried_, 1);
     recallResults();
+    defendBuilt();
     return true;
+  }
+
+  /// Tuning should not leave a program slower than it was built.
+  void defendBuilt() {
+    if (!problem_.built || left() <= 0) return;
+    Contender& built = enter({.script = *problem_.built});
+    if (std::ranges::count(defenders_, &built) > 0) return;
+    if (!built.isTimed() && !built.dropped) tryBatch({&built});
+    if (built.isTimed()) defenders_.insert(defenders_.begin(), &built);
   }
 
   void explore(double budget) {

@@ -24,6 +24,7 @@ struct SearchProblem {
   Resolver resolve;
   Proposal modelPick;
   std::optional<Script> existing;  ///< What the schedules file holds now.
+  std::optional<Script> built;     ///< What a build picks with no entry.
   double originalSeconds = INFINITY;
   double builtForSeconds = 0;  ///< What building the model's pick took, if that is done already.
   uint64_t seed = 1;

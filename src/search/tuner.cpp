@@ -98,6 +98,7 @@ class TaskTuner {
 
     SearchProblem problem = problemFor(untuned, runner);
     problem.existing = existing;
+    if (!existing) problem.built = scriptOfUntunedBuild();
     problem.originalSeconds = baseline_.original.seconds;
     const Standing result = search(problem, *referee);
     if (!result.best) {
@@ -146,6 +147,18 @@ class TaskTuner {
                   if (settings_.cache) settings_.cache->add(subject_, record);
                   log_.trials.push_back({now() - start_, seconds});
                 }};
+  }
+
+  /// A build does not know the call's sizes, and so may have picked otherwise than the search
+  /// starts.
+  std::optional<Script> scriptOfUntunedBuild() const {
+    Space space = task_.space;
+    space.conditions.sizes = task_.descriptor->region.hints.sizes;
+    try {
+      return space.resolve(modelChoice(space)).script;
+    } catch (const std::runtime_error&) {
+      return std::nullopt;  // Such as past a quota.
+    }
   }
 
   std::optional<Proposal> resolve(const Decisions& decisions) const {
