@@ -41,8 +41,9 @@ std::string variantRow(const Dispatch& dispatch, const Variant& variant,
   if (variant.team)
     thresholds.workPerThread =
         std::min(thresholds.workPerThread, std::pow(10, variant.sizeClass) / variant.team);
-  return fmt::format("    {{{}, {}, {}, {:e}, {:e}, {}}},\n", kernel, variant.threads,
-                     variant.sizeClass, thresholds.work, thresholds.workPerThread, variant.team);
+  return fmt::format("    {{{}, {}, {}, {:e}, {:e}, {}, {:e}}},\n", kernel, variant.threads,
+                     variant.sizeClass, thresholds.work, thresholds.workPerThread, variant.team,
+                     thresholds.workBeforeThreads);
 }
 
 /// The kernels for one target, and the runtime's lw_region for them, which is `name`_region.

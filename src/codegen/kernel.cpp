@@ -107,7 +107,10 @@ Thresholds thresholdsOf(const Schedule& schedule) {
   constexpr Thresholds kStreaming = {256, 50'000}, kPacked = {2048, 200'000};
   bool packs = false;
   forEachLoop(schedule, [&](const Path& path) { packs = packs || !path.back()->packs.empty(); });
-  const Thresholds own = packs ? kPacked : kStreaming;
+  Thresholds own = packs ? kPacked : kStreaming;
+  // A sum's rounding depends on the threads, and equal calls should give equal results.
+  const auto sumsReals = [](const Statement& s) { return s.reduction && isFloat(s.target.type); };
+  if (std::ranges::none_of(schedule.model->statements, sumsReals)) own.workBeforeThreads = 4e6;
   // The loops as written would use all the threads, and would pay for the fork too.
   return forksAsWritten(*schedule.model) ? Thresholds{own.work, own.workPerThread / 25} : own;
 }

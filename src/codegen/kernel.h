@@ -21,6 +21,8 @@ std::string printKernel(const Schedule& schedule, const Target& target, const st
 struct Thresholds {
   double work = 0;
   double workPerThread = 0;
+  /// A process that has no threads yet does this much alone, as starting them takes a millisecond.
+  double workBeforeThreads = 0;
 };
 Thresholds thresholdsOf(const Schedule& schedule);
 

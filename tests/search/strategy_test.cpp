@@ -30,6 +30,7 @@ struct Strategy : testing::Test, Referee {
   std::map<Script, Verdict> faults, hiddenFaults;
   std::set<Script> prepared;
   std::vector<Script> dropped;
+  std::optional<Script> built;
   std::mt19937 random;
 
   void prepare(const std::vector<Script>& scripts) override {
@@ -59,6 +60,7 @@ struct Strategy : testing::Test, Referee {
     return search({.resolve = resolve,
                    .modelPick = *resolve({}),
                    .existing = existing,
+                   .built = built,
                    .originalSeconds = original,
                    .seed = seed,
                    .secondsLeft = [this] { return budget - clock; },
@@ -101,6 +103,13 @@ TEST_F(Strategy, TuningAgainNeverLoses) {
   budget = 3;
   EXPECT_EQ(run(scriptAt(5, 6)).best, scriptAt(5, 6));
   EXPECT_NE(run(scriptAt(0, 0)).best, scriptAt(0, 0));
+}
+
+TEST_F(Strategy, NeverLosesToTheUntunedBuild) {
+  budget = 3;
+  EXPECT_NE(run().best, scriptAt(5, 6));
+  built = scriptAt(5, 6);
+  EXPECT_EQ(run().best, built);
 }
 
 TEST_F(Strategy, TheOriginalStaysWhereItWins) {

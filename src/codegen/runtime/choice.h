@@ -5,6 +5,7 @@ typedef struct {
   int threads, size_class;        // What it was tuned for; no threads if it was not.
   double work, work_per_thread;   // The least for which it pays.
   int team;                       // The most threads that it uses; 0 for all.
+  double work_before_threads;
 } lw_variant;
 
 typedef struct {
@@ -34,6 +35,8 @@ LW_INLINE int lw_worthwhile_threads(int threads, double work, double work_per_th
 }
 
 LW_INLINE int lw_team_for(const lw_variant* variant, int threads, double work) {
+  static double work_alone;  // Only a process with one thread touches it.
+  if (lw_is_alone() && (work_alone += work) < variant->work_before_threads) return 1;
   if (variant->team && variant->team < threads) threads = variant->team;
   return lw_worthwhile_threads(threads, work, variant->work_per_thread);
 }

@@ -65,8 +65,9 @@ extern int lw_omp_in_parallel(void) __asm__("omp_in_parallel");
 // OpenMP's threads do not survive a fork, and a child that asked for them would wait for ever.
 extern int lw_atfork(void (*)(void), void (*)(void), void (*)(void)) __asm__("pthread_atfork");
 extern char lw_single_threaded __asm__("__libc_single_threaded") __attribute__((weak));
+LW_INLINE int lw_is_alone(void) { return &lw_single_threaded && lw_single_threaded; }
 static int lw_had_threads, lw_lost_threads;
-LW_RARE void lw_before_fork(void) { lw_had_threads = !&lw_single_threaded || !lw_single_threaded; }
+LW_RARE void lw_before_fork(void) { lw_had_threads = !lw_is_alone(); }
 LW_RARE void lw_in_child(void) { lw_lost_threads |= lw_had_threads; }
 LW_RARE __attribute__((constructor)) void lw_watch_forks(void) {
   lw_atfork(lw_before_fork, 0, lw_in_child);
@@ -79,4 +80,5 @@ LW_INLINE int lw_free_threads(void) {
 LW_INLINE int lw_thread_number(void) { return 0; }
 LW_INLINE int lw_team_size(void) { return 1; }
 LW_INLINE int lw_free_threads(void) { return 1; }
+LW_INLINE int lw_is_alone(void) { return 0; }
 #endif
