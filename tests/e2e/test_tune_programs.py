@@ -41,14 +41,15 @@ def test_a_call_runs_the_script_of_its_size_class(work: Workspace) -> None:
 
 @pytest.mark.parametrize(("team", "threads"), [("", 3), ("team 2", 2), ("team 1", 1)])
 def test_a_call_takes_the_threads_that_were_tuned(work: Workspace, team: str, threads: int) -> None:
-    count = 'fflush(stdout); return system("ls /proc/$PPID/task");'
+    count = 'static int calls; if (++calls == 3) return system("ls /proc/$PPID/task");'
     work.write("app.c", SWEEP.replace('printf("%d\\n", y[0] + 3 * y[n - 1]);', count))
     report = json.loads(work.tool("explain", "--json", "app.c", "--", *FLAGS[:2]).stdout)
     key = f"target={report['target']} compiler={report['compiler']} fp=reorder threads=3 size=6"
     form = report["regions"][0]["hash"]
     work.write(SCHEDULES, f"version 1\nregion {form} {key}\n{team}\nparallel S0 i\n")
     work.tool("--frozen", "gcc", *FLAGS)
-    assert len(work.run("./app", "1500", env={"OMP_NUM_THREADS": "3"}).stdout.split()) == threads
+    sizes = ["1500"] * 3  # The first call alone is too little work to start threads for.
+    assert len(work.run("./app", *sizes, env={"OMP_NUM_THREADS": "3"}).stdout.split()) == threads
 
 
 def test_a_long_call_is_cut_short_for_trials(work: Workspace) -> None:

@@ -129,10 +129,13 @@ def test_results_are_kept_for_a_size_class_and_on_disk(fresh_cache, monkeypatch)
         patch.setattr(toolchain.subprocess, "run", None)
         assert launch(50) == trials
     if _core.available_threads() > 1:
-        assert launch(60, thread_count_max=1) != trials
+        stored = set(fresh_cache.rglob("*"))
+        launch(60, thread_count_max=1)
+        assert set(fresh_cache.rglob("*")) > stored
     for file in fresh_cache.rglob("*.json"):
         file.write_text(file.read_text()[:40])
-    assert launch(60) != trials
+    assert len(launch(60)) > 1
+    assert any(len(file.read_text()) > 40 for file in fresh_cache.rglob("*.json"))
 
 
 @pytest.mark.parametrize(
