@@ -141,12 +141,13 @@ bool sharesLoop(const Pragmas& directives) {
 }
 
 std::optional<OpenMpLoop> readOpenMpLoop(const Pragmas& directives, bool simdOnly) {
-  if (directives.empty() || (simdOnly && !has(directives.back()->words, "simd")))
+  if (directives.empty()) return std::nullopt;
+  if (simdOnly && std::ranges::count(partsOf(*directives.back()), "simd", &PragmaPart::name) == 0)
     return std::nullopt;
   OpenMpLoop loop{.line = directives.back()->line};
   if (sharesLoop(directives) && !simdOnly)
     loop.kind = startsWithAny(*directives[0], {"omp parallel"}) ? Kind::Parallel : Kind::Team;
-  for (const LoggedToken* directive : directives)
+  for (const LoggedToken* directive : simdOnly ? Pragmas{directives.back()} : directives)
     for (const PragmaPart& part : partsOf(*directive))
       if (!readClause(part, loop))
         throw Refusal(directive->line,
@@ -154,6 +155,7 @@ std::optional<OpenMpLoop> readOpenMpLoop(const Pragmas& directives, bool simdOnl
                                   part.arguments.empty() ? "" : inParentheses(part.arguments),
                                   loop.kind == Kind::Team ? "on 'omp for'" : "here"),
                       "drop the clause if the loop can do without it, or mark a loop inside it");
+  if (simdOnly) loop.firstprivates.clear();  // It is no clause of `simd`.
   return loop;
 }
 

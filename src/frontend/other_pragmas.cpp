@@ -44,7 +44,12 @@ void checkEarlierPragma(const LoggedToken& pragma, const BoundRegion& bound, boo
       startsWithAny(pragma, {"STDC FENV_ACCESS ON", "STDC FENV_ROUND", "STDC FP_CONTRACT OFF",
                              "clang fp", "float_control", "scalar_storage_order"}))
     throw unsupported(pragma, "before the loops");
-  if (!openmp || !startsWithAny(pragma, {"omp threadprivate"})) return;
+  if (!openmp) return;
+  // The compiler may call another function than the one that we would inline.
+  if (startsWithAny(pragma, {"omp declare variant", "omp begin declare variant"}))
+    throw Refusal(pragma.line, "OpenMP's 'declare variant' before the loops is not supported",
+                  "move the loops to a file that declares no variants");
+  if (!startsWithAny(pragma, {"omp threadprivate"})) return;
   for (const std::string& variable : listedNames(partsOf(pragma)[0].arguments))
     if (!bound.namesUnder(variable).empty())
       throw Refusal(pragma.line, fmt::format("'{}' is threadprivate", variable),
@@ -59,7 +64,7 @@ void checkEnclosingPragma(const LoggedToken& pragma, int loops, bool openmp) {
     const bool takesOurLoop =
         isOneOf(name, {"collapse", "ordered"}) && !arguments.empty() &&
         (arguments.size() != 1 || arguments[0].size() != 1 || arguments[0][0] - '0' > loops);
-    if (takesOurLoop || isOneOf(name, {"simd", "target", "teams", "loop", "tile"}))
+    if (takesOurLoop || isOneOf(name, {"simd", "target", "teams", "loop", "tile", "metadirective"}))
       throw unsupported(pragma, "around the loops");
   }
 }

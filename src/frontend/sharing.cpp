@@ -105,22 +105,24 @@ class Construct {
   Sharing applyClauses() {
     Sharing sharing;
     for (const auto& [variable, symbol] : directive_.reductions) {
-      for (const std::string& name : writtenUnder(variable)) {
+      // A read alone would see the copy's first value, and not the original's.
+      for (const std::string& name : namesUnder(variable)) {
         if (!isOnlyReduced(body_, name, symbol)) throw changesMeaning("reduction", variable);
-        sharing.reductions.push_back(name);
+        if (storesTo(body_, name)) sharing.reductions.push_back(name);
       }
     }
     for (const std::string& variable : directive_.lastprivates) {
       for (const std::string& name : writtenUnder(variable)) {
-        if (firstUse(body_, name) != FirstUse::Set) throw changesMeaning("lastprivate", variable);
+        if (isPartOf(variable, name) || firstUse(body_, name) != FirstUse::Set)
+          throw changesMeaning("lastprivate", variable);
         keepLast(name);
       }
     }
     for (const std::string& variable : directive_.firstprivates) {
       if (std::ranges::count(directive_.lastprivates, variable) > 0) continue;
       for (const std::string& name : writtenUnder(variable)) {
-        if (!bound_.paths.contains(name) || !targetOf(name).operands.empty() ||
-            firstUse(body_, name) == FirstUse::Read)
+        if (!bound_.paths.contains(name) || isPartOf(variable, name) ||
+            !targetOf(name).operands.empty() || firstUse(body_, name) == FirstUse::Read)
           throw changesMeaning("firstprivate", variable);
         localise(name);
       }
@@ -128,9 +130,8 @@ class Construct {
     return sharing;
   }
 
-  /// What the body writes of a variable. If the region declares it, lowering may have added a
-  /// number to its name.
-  Names writtenUnder(const std::string& variable) const {
+  /// If the region declares the variable, lowering may have added a number to its name.
+  Names namesUnder(const std::string& variable) const {
     Names names = bound_.namesUnder(variable);
     const std::set<std::string> inside = localsOf(body_);
     for (const std::string& local : localsOf(bound_.region.body)) {
@@ -138,8 +139,29 @@ class Construct {
       if (!inside.contains(local) && (local == variable || stem == variable + "_"))
         names.push_back(local);
     }
+    return names;
+  }
+
+  Names writtenUnder(const std::string& variable) const {
+    Names names = namesUnder(variable);
     std::erase_if(names, [&](const std::string& name) { return !storesTo(body_, name); });
     return names;
+  }
+
+  /// A member has the same path as what it points to, of which OpenMP makes no copy.
+  bool isPartOf(const std::string& variable, const std::string& name) const {
+    return bound_.paths.contains(name) && bound_.paths.at(name) != variable;
+  }
+
+  /// Whether the last iteration is the one in which each counter alone has reached its end.
+  bool isRectangular() const {
+    return std::ranges::all_of(loops_, [&](const For* loop) {
+      const auto isBoundBy = [&](const For* other) {
+        const std::string& name = other->counter.name;
+        return other != loop && (refersTo(loop->first, name) || refersTo(loop->condition, name));
+      };
+      return std::ranges::none_of(loops_, isBoundBy);
+    });
   }
 
   /// Of something that the body stores to.
@@ -164,12 +186,15 @@ class Construct {
   }
 
   void keepLast(const std::string& name) {
+    if (!isRectangular())
+      throw Refusal(directive_.line,
+                    "OpenMP's 'lastprivate' clause needs collapsed loops whose bounds do not "
+                    "depend on each other",
+                    "drop the clause, and compute the last value after the loop");
     const Expr original = targetOf(name);
     std::vector<Expr> ends;
     for (const For* loop : loops_) {
       const Expr& counter = loop->counter;
-      if (!ends.empty() && refersTo(loop->condition, loops_[0]->counter.name))
-        throw changesMeaning("lastprivate", name);
       const Type type = bytesOf(counter.type) < 4 ? Type::I32 : counter.type;
       const Expr next = make(loop->step > 0 ? Op::Add : Op::Subtract,
                              {cast(type, counter), integer(std::abs(loop->step), type)});

@@ -20,6 +20,18 @@ bool isInterposable(const clang::FunctionDecl& function) {
          !function.isInlined() && !function.isTemplateInstantiation();
 }
 
+/// Of a system header the log has no token but OpenMP's directives, so those are found by place.
+std::vector<const LoggedToken*> pragmasInSystemCode(const Syntax& syntax, const clang::Stmt* body) {
+  const clang::CharSourceRange place =
+      syntax.ast.getSourceManager().getExpansionRange(body->getSourceRange());
+  std::vector<const LoggedToken*> pragmas;
+  for (clang::SourceLocation at = place.getBegin(); at < place.getEnd();
+       at = at.getLocWithOffset(1))
+    if (const std::optional<size_t> token = syntax.findToken(at))
+      llvm::append_range(pragmas, syntax.log.pragmasIn({*token, *token + 1}));
+  return pragmas;
+}
+
 }  // namespace
 
 Target Lowering::resultOf(const clang::CallExpr* invocation) {
@@ -88,8 +100,8 @@ void Lowering::checkInlinable(const clang::FunctionDecl* function) const {
 void Lowering::checkPragmasIn(const clang::Stmt* body) const {
   const std::optional<size_t> first = syntax_.findToken(body->getBeginLoc()),
                               last = syntax_.findToken(body->getEndLoc());
-  if (!first || !last) return;
-  for (const LoggedToken* pragma : syntax_.log.pragmasIn({*first, *last})) {
+  for (const LoggedToken* pragma :
+       first&& last ? syntax_.log.pragmasIn({*first, *last}) : pragmasInSystemCode(syntax_, body)) {
     if (!isOpenMp(*pragma))
       checkInnerPragma(*pragma, false);
     else if (pragma->words != std::vector<std::string>{"omp", "simd"})

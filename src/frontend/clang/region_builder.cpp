@@ -40,6 +40,16 @@ bool declaresConstant(const clang::Stmt* stmt) {
          });
 }
 
+/// `[[omp::directive(...)]]` or `[[using omp: ...]]`, which our parser passes over.
+bool hasOpenMpAttribute(const TokenLog& log) {
+  for (size_t at = 1; at + 2 < log.tokens.size(); ++at)
+    if (log[at].text == "omp" &&
+        (log[at + 1].text == "::" ? isOneOf(log[at + 2].text, {"directive", "sequence", "decl"})
+                                  : log[at - 1].text == "using" && log[at + 1].text == ":"))
+      return true;
+  return false;
+}
+
 }  // namespace
 
 bool isLoop(const clang::Stmt* stmt) {
@@ -85,6 +95,9 @@ void RegionBuilder::checkFunction() const {
     throw Refusal(0, *dialect_.refusal,
                   "compile this file with other flags; the manual's page on commands lists those "
                   "that stand in the way");
+  if (dialect_.openmp && hasOpenMpAttribute(syntax_.log))
+    throw Refusal(0, "the file has a directive of OpenMP in the form of an attribute",
+                  "write it as `#pragma omp`");
   for (const clang::DeclContext* context = around_.function; context;
        context = context->getParent()) {
     const auto* function = dyn_cast<clang::FunctionDecl>(context);

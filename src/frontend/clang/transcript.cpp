@@ -3,6 +3,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "frontend/clang/include_recorder.h"
 #include "frontend/other_pragmas.h"
@@ -190,14 +191,28 @@ class Recorder : public clang::PPCallbacks {
     return tokens;
   }
 
+  /// What OpenMP says of a library's variables and functions holds in the user's loops too.
+  void logSystemDirective(SourceLocation location, const Token& first) {
+    if (preprocessor_.getSpelling(first) != "omp") return;
+    const std::vector<std::string> words = wordsOf(lexPragma(first));
+    LoggedToken& pragma = log(sources_.getExpansionLoc(location), llvm::join(words, " "));
+    pragma.kind = LoggedToken::Kind::Pragma;
+    pragma.words = words;
+  }
+
+  std::vector<std::string> wordsOf(const std::vector<Token>& line) const {
+    std::vector<std::string> words;
+    for (const Token& token : llvm::ArrayRef(line).drop_back())
+      words.push_back(preprocessor_.getSpelling(token));
+    return words;
+  }
+
   void readPragma(SourceLocation location, const Token& first) {
-    if (!inLoggedPragma_) return;
+    if (!inLoggedPragma_) return logSystemDirective(location, first);
     const size_t entry = transcript_.log.tokens.size() - 1;
     const std::vector<Token> tokens = lexPragma(first);
     LoggedToken& pragma = transcript_.log.tokens[entry];
-    pragma.words.clear();
-    for (const Token& token : llvm::ArrayRef(tokens).drop_back())
-      pragma.words.push_back(preprocessor_.getSpelling(token));
+    pragma.words = wordsOf(tokens);
     if (isOpenMp(pragma) && (pragma.words.size() < 2 || pragma.words[1] != "autotune")) return;
 
     pragma.kind = LoggedToken::Kind::Marker;
