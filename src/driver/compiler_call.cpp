@@ -139,18 +139,22 @@ CompilerCall parseCompilerCall(const Words& command) {
   call.usedResponseFile = call.arguments != given;
 
   std::string language;
+  std::vector<Flag> passedOn;  // Both compilers put these after all the others.
   for (size_t at = 0; at < call.arguments.size(); ++at) {
     const std::string& word = call.arguments[at];
     if (word.starts_with(kToPreprocessor)) {
       std::ranges::move(preprocessorFlags(word.substr(kToPreprocessor.size())),
-                        std::back_inserter(call.flags));
+                        std::back_inserter(passedOn));
     } else if (isOption(word)) {
       const Flag& flag = call.flags.emplace_back(readFlag(call.arguments, at));
       if (flag.option.name == "-x") language = flag.value == "none" ? "" : flag.value;
     } else if (isSource(word, language)) {
       call.sources.push_back({word, language, at});
+    } else if (word.starts_with('@')) {
+      call.flags.push_back(readFlag(call.arguments, at));
     }
   }
+  std::ranges::move(passedOn, std::back_inserter(call.flags));
   readPrecompiledHeaders(call.flags);
   return call;
 }

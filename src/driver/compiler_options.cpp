@@ -28,6 +28,22 @@ constexpr CompilerOption kOptions[] = {
     {"--version", Flag, NoCompilation},
     {"-print-", Prefix, NoCompilation},
 
+    // Most long options are other names for short ones, such as `--wrapv` for `-fwrapv`.
+    {"--", Prefix, Unsupported},
+    {"--debug", Prefix},
+    {"--driver-mode=", Prefix, kMachine},
+    {"--end-no-unused-arguments"},
+    {"--no-system-header-prefix", Either},
+    {"--no-warnings"},
+    {"--pedantic", Prefix},
+    {"--pipe"},
+    {"--save-temps", Prefix},
+    {"--start-no-unused-arguments"},
+    {"--system-header-prefix", Either},
+    {"--verbose"},
+    // A response file that only the compiler can read.
+    {"@", Prefix, Unsupported},
+
     // Dependency files.
     {"-MD"},
     {"-MMD"},
@@ -50,19 +66,30 @@ constexpr CompilerOption kOptions[] = {
     {"--imacros", Either, Parser},
     {"-trigraphs", Flag, Parser},
     {"-isystem", Either, Probe},
+    {"-isystem-after", Either, Probe},
+    {"-cxx-isystem", Either, Probe},
+    {"-stdlib++-isystem", Either, Probe},
     {"-idirafter", Either, Probe},
+    {"--include-directory-after", Either, Probe},
+    {"-iwithsysroot", Either, Probe},
     {"-iprefix", Either, Probe},
     {"-iwithprefix", Either, Probe},
     {"-iwithprefixbefore", Either, Probe},
     {"-imultilib", Either, Probe},
+    {"-imultiarch", Either, Probe},
+    {"-nobuiltininc", Flag, Probe},
     {"-nostdinc", Prefix, Probe},
+    {"-nostdlibinc", Flag, Probe},
     {"-stdlib=", Prefix, Probe},
+    {"--stdlib", Either, Probe},
     {"-undef", Flag, Probe},
     {"-A", Either, Unsupported},
     {"-I-", Flag, Unsupported},
     {"-include-pch", Value, Unsupported},
     {"-fpreprocessed", Flag, Unsupported},
     {"-traditional", Prefix, Unsupported},
+    {"-ivfsoverlay", Either, Unsupported},
+    {"-working-directory", Either, Unsupported},
     {"-Xclang", Value, Unsupported},
     {"-Xpreprocessor", Value, Unsupported},
 
@@ -76,6 +103,7 @@ constexpr CompilerOption kOptions[] = {
     {"--target=", Prefix, kMachine},
     {"--gcc-", Prefix, kMachine},
     {"--config", Either, kMachine},
+    {"-resource-dir", Either, kMachine},
 
     // The language.
     {"-ansi", Flag, kMachine},
@@ -87,21 +115,34 @@ constexpr CompilerOption kOptions[] = {
     {"-fexceptions", Flag, kLanguage},
     {"-fno-exceptions", Flag, kLanguage},
     {"-fgnu89-inline", Flag, kLanguage},
+    {"-fno-gnu89-inline", Flag, kLanguage},
     {"-fms-extensions", Flag, kLanguage},
+    {"-fno-ms-extensions", Flag, kLanguage},
     {"-fno-builtin", Prefix, kLanguage},
-    {"-fpack-struct", Prefix, kLanguage},
+    {"-fsemantic-interposition", Flag, kLanguage},
     {"-fshort-enums", Flag, kLanguage},
     {"-fno-short-enums", Flag, kLanguage},
     {"-fshort-wchar", Flag, kLanguage},
+    {"-fno-short-wchar", Flag, kLanguage},
     {"-m32", Flag, kLanguage},
     {"-m64", Flag, kLanguage},
+    {"-mlong-double-", Prefix, kLanguage},
     {"-mms-bitfields", Flag, kLanguage},
+    {"-mno-ms-bitfields", Flag, kLanguage},
+    {"-fpack-struct", Prefix, kLanguage | Unsupported},  // It would pack our own structs too.
+    {"-fnon-call-exceptions", Flag, Unsupported},
+    {"-fwide-exec-charset=", Prefix, Unsupported},
     {"-fexec-charset=", Prefix, Unsupported},
     {"-fsso-struct=", Prefix, Unsupported},
     {"-nostdlib", Flag, Unsupported},
 
     // Arithmetic.
+    {"-ffp-eval-method=double", Flag, Unsupported},
+    {"-ffp-eval-method=extended", Flag, Unsupported},
+    {"-ffp-exception-behavior=maytrap", Flag, Unsupported},
+    {"-ffp-exception-behavior=strict", Flag, Unsupported},
     {"-ffp-model=strict", Flag, Unsupported},
+    {"-fno-strict-float-cast-overflow", Flag, Unsupported},
     {"-frounding-math", Flag, Unsupported},
     {"-fsignaling-nans", Flag, Unsupported},
     {"-fsingle-precision-constant", Flag, Unsupported},
@@ -119,6 +160,17 @@ constexpr CompilerOption kOptions[] = {
     {"-m", Prefix, kMachine},
     {"-mllvm", Value, Code},
     {"--param", Either, Code},
+    {"-fnew-alignment", Value, kMachine},
+    {"-meabi", Value, kMachine},
+    {"-mthread-model", Value, kMachine},
+
+    // The next word is for another tool or another processor.
+    {"-Xanalyzer", Value},
+    {"-Xarch_device", Value},
+    {"-Xcuda-fatbinary", Value},
+    {"-Xcuda-ptxas", Value},
+    {"-Xoffload-linker", Value},
+    {"-Xopenmp-target", Value},
 
     // These only report, or write files of their own.
     {"-fcallgraph-info", Prefix},
@@ -149,20 +201,29 @@ constexpr CompilerOption kOptions[] = {
     {"-u", Value},
     {"-z", Value},
     {"-fuse-ld=", Prefix},
+    {"--ld-path=", Prefix},
+    {"--rtlib", Either},
+    {"--shared"},
+    {"--static", Prefix},
+    {"--unwindlib=", Prefix},
     {"-wrapper", Value},
     {"-Xassembler", Value},
     {"-Xlinker", Value},
 };
 
+bool matches(const CompilerOption& option, std::string_view word) {
+  if (!word.starts_with(option.name)) return false;
+  const std::string_view rest = word.substr(option.name.size());
+  if (rest.empty() || option.form == Prefix) return true;
+  return option.form == Either && (!option.name.starts_with("--") || rest.starts_with('='));
+}
+
 }  // namespace
 
 CompilerOption findCompilerOption(std::string_view word) {
   CompilerOption best;
-  for (const CompilerOption& option : kOptions) {
-    const bool isWholeWord = option.form == Flag || option.form == Value;
-    const bool matches = isWholeWord ? word == option.name : word.starts_with(option.name);
-    if (matches && option.name.size() > best.name.size()) best = option;
-  }
+  for (const CompilerOption& option : kOptions)
+    if (matches(option, word) && option.name.size() > best.name.size()) best = option;
   return best;
 }
 

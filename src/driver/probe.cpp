@@ -24,6 +24,7 @@ struct Answer {
   std::map<std::string, std::string> macros;  ///< As Dialect::predefined.
   Words systemFolders;
   std::string triple;
+  Words flags;  ///< All that reached the compiler, with those of a wrapper or a configuration file.
 
   bool defines(const std::string& name) const { return macros.contains(name); }
   /// 0 if the macro is not defined.
@@ -48,11 +49,14 @@ void readMacros(const std::string& text, Answer& answer) {
 }
 
 void readConfiguration(const std::string& text, Answer& answer) {
-  constexpr std::string_view kTarget = "Target: ";
+  constexpr std::string_view kTarget = "Target: ", kGccFlags = "COLLECT_GCC_OPTIONS=";
   std::istringstream lines(text);
   bool inFolders = false;
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with(kTarget)) answer.triple = line.substr(kTarget.size());
+    if (line.starts_with(kGccFlags)) answer.flags = splitArguments(line.substr(kGccFlags.size()));
+    if (line.starts_with(" \"") && line.find("\" -cc1 ") != std::string::npos)
+      answer.flags = splitArguments(line);
     if (inFolders && line.starts_with(' '))
       answer.systemFolders.push_back(line.substr(1));
     else
@@ -83,6 +87,14 @@ Answer ask(const CompilerCall& call, const SourceFile& source, const Words& fpFl
   if (!answer.defines("__GNUC__") && !answer.defines("__clang__"))
     throw ProbeError(fmt::format("{} is neither gcc nor Clang", call.compiler.back()));
   return answer;
+}
+
+/// The call as the compiler took it. Its other flags show in the macros and the header folders.
+CompilerCall withHiddenFlags(CompilerCall call, const Answer& answer) {
+  for (const std::string& word : answer.flags)
+    if (word.starts_with("-f") || word.starts_with("-m"))
+      call.flags.push_back({findCompilerOption(word), {word}});
+  return call;
 }
 
 /// The two compilers differ in their default standard, so the parser is always told.
@@ -119,7 +131,8 @@ Dialect dialectOf(const CompilerCall& call, const Answer& answer) {
                 answer.defines("__CHAR_UNSIGNED__") ? "-funsigned-char" : "-fsigned-char"},
       .systemFolders = answer.systemFolders,
       .predefined = answer.macros,
-      .openmp = answer.defines("_OPENMP") || call.has("-fopenmp-simd"),
+      .openmp = answer.defines("_OPENMP") ||
+                call.lastOf({"-fopenmp-simd", "-fno-openmp-simd"}) == "-fopenmp-simd",
       .simdOnly = !answer.defines("_OPENMP"),
       .signedWraps = call.has("-fwrapv") || call.has("-fno-strict-overflow"),
       .mathErrno = !answer.defines("__NO_MATH_ERRNO__"),
@@ -154,7 +167,7 @@ Toolchain toolchainOf(const Options& options, const CompilerCall& call, const An
                                       ? fmt::format("clang-{}", answer.valueOf("__clang_major__"))
                                       : fmt::format("gcc-{}", answer.valueOf("__GNUC__")),
                       .target = Target::named(options.target.value_or(targetOf(answer))),
-                      .fp = options.fp.value_or(fpModeOf(call, answer)),
+                      .fp = options.fp.value_or(fpModeOf(withHiddenFlags(call, answer), answer)),
                       .openmp = answer.defines("_OPENMP"),
                       .isOneOfSeveral = !options.narrowerTargets.empty()};
   if (toolchain.isOneOfSeveral && !answer.defines("__x86_64__"))
@@ -173,7 +186,8 @@ Words flagsForFpMode(const Options& options, const CompilerCall& call) {
   Words flags;
   if (!call.lastOf({"-Ofast", "-ffast-math", "-ffp-model=fast", "-funsafe-math-optimizations",
                     "-fassociative-math", "-freciprocal-math", "-ffinite-math-only",
-                    "-fno-signed-zeros"})
+                    "-fno-signed-zeros", "-ffp-model=aggressive", "-fapprox-func",
+                    "-fno-honor-nans", "-fno-honor-infinities"})
            .empty())
     flags.emplace_back("-fno-fast-math");
   if (options.fp == FpMode::Strict) flags.emplace_back("-ffp-contract=off");
@@ -204,7 +218,7 @@ bool answerQuestions(const CompilerCall& call, const SourceFile& source,
 Compilation probeCompiler(const Options& options, const CompilerCall& call,
                           const SourceFile& source) {
   const Answer answer = ask(call, source, flagsForFpMode(options, call));
-  return {dialectOf(call, answer), toolchainOf(options, call, answer)};
+  return {dialectOf(withHiddenFlags(call, answer), answer), toolchainOf(options, call, answer)};
 }
 
 }  // namespace lw

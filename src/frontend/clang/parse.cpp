@@ -106,10 +106,11 @@ std::shared_ptr<clang::CompilerInvocation> invocationFor(const std::string& path
                   new clang::DiagnosticOptions, &errors, /*ShouldOwnClient=*/false)});
   if (!invocation || errors.error) return nullptr;
   invocation->getFrontendOpts().SkipFunctionBodies = true;
-  // In a shared library, gcc lets another library replace an exported function.
+  // In a shared library, another library may replace an exported function; Clang must be told.
   const auto defines = [&](const char* macro) { return dialect.predefined.contains(macro); };
   invocation->getLangOpts().SemanticInterposition =
-      defines("__PIC__") && !defines("__PIE__") && !defines("__clang__");
+      defines("__PIC__") && !defines("__PIE__") &&
+      (!defines("__clang__") || llvm::is_contained(dialect.flags, "-fsemantic-interposition"));
   if (dialect.signedWraps)
     invocation->getLangOpts().setSignedOverflowBehavior(clang::LangOptions::SOB_Defined);
   invocation->getFrontendOpts().DisableFree = false;
