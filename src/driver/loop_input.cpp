@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "driver/emit.h"
@@ -10,6 +11,24 @@
 #include "support/files.h"
 
 namespace lw {
+namespace {
+
+/// OpenScop's specification has a reader name each extension that it does not support.
+void remarkOnExtensions(const Scop& scop) {
+  std::set<std::string> known = {"arrays",      "body",         "clay",     "comment",
+                                 "coordinates", "dependence",   "extbody",  "loop",
+                                 "null",        "pluto_unroll", "scatnames"};
+  const auto check = [&](const std::vector<ScopExtension>& extensions) {
+    for (const ScopExtension& extension : extensions)
+      if (known.insert(extension.name).second)
+        fmt::print(stderr, "{}: remark: the extension <{}> is ignored\n", scop.file,
+                   extension.name);
+  };
+  for (const ScopStatement& statement : scop.statements) check(statement.extensions);
+  check(scop.extensions);
+}
+
+}  // namespace
 
 bool isNamedLikeC(const std::string& path) {
   const Words endings = {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CPP", ".h", ".inc"};
@@ -24,6 +43,8 @@ LoopInput::LoopInput(const Options& options, const std::string& path, const Word
     return;
   }
   for (Scop& scop : readScops(readFile(path), path)) parts_.push_back({std::move(scop)});
+  if (quiet_) return;
+  for (const Part& part : parts_) remarkOnExtensions(part.scop);
 }
 
 void LoopInput::readC(const Options& options, const Words& flags, bool asWritten) {

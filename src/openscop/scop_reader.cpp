@@ -71,6 +71,24 @@ std::vector<std::string> wordsIn(std::string_view text) {
   return words;
 }
 
+/// A statement's text. A '#' in one of C's literals or comments starts none of OpenScop's.
+std::string withoutComments(std::string_view code) {
+  std::string text;
+  for (size_t start = 0, end = 1; start < code.size(); start = end++) {
+    const char first = code[start];
+    if (first == '"' || first == '\'') {
+      while (end < code.size() && code[end] != first) end += code[end] == '\\' ? 2 : 1;
+      ++end;
+    } else if (code.substr(start).starts_with("/*")) {
+      end = std::min(code.find("*/", start + 2), code.size());
+    } else if (first == '#') {
+      end = std::min(code.find('\n', start), code.size());
+    }
+    if (first != '#') text += code.substr(start, end - start);
+  }
+  return std::string(trimmed(text));
+}
+
 class ScopReader {
  public:
   ScopReader(std::string_view text, const std::string& file) : lines_(text), file_(file) {}
@@ -280,7 +298,7 @@ std::optional<ScopBody> bodyOf(const ScopStatement& statement) {
   ScopBody body;
   if (count() > 0) body.iterators = wordsIn(lines.next());
   if (lines.next().empty()) return std::nullopt;
-  body.text = trimmed(lines.fromLastLine());
+  body.text = withoutComments(lines.fromLastLine());
   return body;
 }
 

@@ -280,3 +280,12 @@ def test_clays_signs_and_betas(work):
         "skew([0], 2, 1, -2);",
         "shift([0,0,1], 2, [-1,0,0], 0);",
     ]
+
+
+def test_a_body_may_have_comments_and_an_unknown_extension_is_named(work):
+    body = 'printf("%d%.0s\\n", i, "#"); # prints\n# and no more'
+    text = scop_text([Statement("i", "i 2-i", "0 i 0", body=body)])
+    work.write("a.scop", text.replace("</OpenScop>", "<weather>\nfine\n</weather>\n</OpenScop>"))
+    assert trace(work, "reverse S0 i", "a.scop") == [(2,), (1,), (0,)]
+    done = work.tool("apply", "trace.script", "a.scop", "-o", "b.scop")
+    assert done.stderr == "a.scop: remark: the extension <weather> is ignored\n"
