@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cmath>
 
@@ -19,6 +20,15 @@ constexpr double kLeastPauseSeconds = 1, kMostPauseSeconds = 30;
 
 std::string firstLineOf(const std::string& text) { return text.substr(0, text.find('\n')); }
 
+/// The command, run without the user's variables whose names start so.
+Message without(std::string_view start, const Message& command) {
+  Message words = {"env"};
+  for (char** ours = environ; *ours; ++ours)
+    if (const std::string setting = *ours; setting.starts_with(start))
+      words.insert(words.end(), {"-u", setting.substr(0, setting.find('='))});
+  return words.size() == 1 ? command : joined(words, command);
+}
+
 class SlurmAllocation : public Allocation {
  public:
   SlurmAllocation(int nodes, std::vector<std::string> flags, double seconds)
@@ -28,7 +38,8 @@ class SlurmAllocation : public Allocation {
 
   ~SlurmAllocation() override {
     try {
-      if (!job_.empty()) run({.words = {"scancel", job_}, .capture = true});
+      if (!job_.empty())
+        run({.words = without("SCANCEL_", onCluster({"scancel", job_})), .capture = true});
     } catch (const InputError&) {
       return;  // The agents end when their folder is gone.
     }
@@ -60,9 +71,11 @@ class SlurmAllocation : public Allocation {
     if (now() < nextQuestion_) return state_;
     pause_ = std::min(1.5 * pause_, kMostPauseSeconds);
     nextQuestion_ = now() + pause_;
-    const Outcome queue = run({.words = {"squeue", "--noheader", "--format=%T, %r", "--jobs", job_},
-                               .capture = true,
-                               .timeoutSeconds = 60});
+    // The variables of squeue and scancel are filters, which could hide the job.
+    const Message question = {"squeue", "--noheader", "--format=%T, %r", "--jobs=" + job_};
+    Outcome queue = run(
+        {.words = without("SQUEUE_", onCluster(question)), .capture = true, .timeoutSeconds = 60});
+    if (queue.output.starts_with("CLUSTER: ")) queue.output.erase(0, queue.output.find('\n') + 1);
     // Any other failure is that of a controller that is busy.
     if (queue.status == 0 ? queue.output.empty()
                           : queue.errors.find("Invalid job id") != std::string::npos)
@@ -83,6 +96,12 @@ class SlurmAllocation : public Allocation {
   }
 
  private:
+  /// On any other cluster, the job's number is that of another job.
+  Message onCluster(Message command) const {
+    if (!cluster_.empty()) command.insert(command.begin() + 1, "--clusters=" + cluster_);
+    return command;
+  }
+
   void submit(const fs::path& folder) {
     // Of two settings sbatch takes the last. A node that is shared would spoil the times.
     const Message usual = {"sbatch", "--job-name=loopwright", "--nodes=1", "--exclusive",
@@ -92,8 +111,10 @@ class SlurmAllocation : public Allocation {
                             fmt::format("--array=0-{}", nodes_ - 1),
                             "--chdir=" + folder.string(),
                             "--output=%a.log",
+                            "--error=%a.log",
                             folder / "job"};
-    const Outcome outcome = run({.words = joined(joined(usual, flags_), needed), .capture = true});
+    const Outcome outcome = run(
+        {.words = without("SBATCH_WAIT=", joined(joined(usual, flags_), needed)), .capture = true});
     if (outcome.status != 0)
       throw InputError("Slurm refused the job: " + firstLineOf(outcome.errors));
     // A site's wrapper may print more before it.
@@ -102,6 +123,7 @@ class SlurmAllocation : public Allocation {
     const std::string last = lines.substr(lines.rfind('\n') + 1);
     job_ = last.substr(0, last.find_first_not_of("0123456789"));
     if (job_.empty()) throw InputError("sbatch named no job: " + last);
+    if (last.starts_with(job_ + ";")) cluster_ = last.substr(job_.size() + 1);
     state_ = "job " + job_;
     nextQuestion_ = now() + pause_;
   }
@@ -110,7 +132,7 @@ class SlurmAllocation : public Allocation {
   std::vector<std::string> flags_;
   double minutes_;
   std::optional<TemporaryFolder> folder_;
-  std::string job_;
+  std::string job_, cluster_;
   std::optional<std::string> state_;
   double pause_ = kLeastPauseSeconds, nextQuestion_ = 0;
   fs::path shared_;

@@ -1,14 +1,16 @@
 """Tuning on other machines, through a real sshd and a real Slurm."""
 
+import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from servers import slurm, sshd, wait_until
 from tuning import FLAGS, SCHEDULES, SWEEP, keys, tuner
-from workspace import Workspace
+from workspace import TOOL, Workspace
 
 # Notes where it runs. Given a file `fault`, the next compiler sends that signal to its agent.
 COMPILER = """
@@ -22,12 +24,23 @@ COMPILER = """
 
 @pytest.fixture
 def app(tmp_path: Path) -> Workspace:
-    work = Workspace(tmp_path / "it's 100% $odd")
+    work = Workspace(tmp_path / "it's 100%j \\ $odd;$(touch marker)")
     work.write("app.c", SWEEP)
     work.write("cc", COMPILER).chmod(0o755)
     work.tool("./cc", *FLAGS)
     (work.path / "places").unlink()
     return work
+
+
+@pytest.fixture
+def odd_tool(tmp_path: Path) -> Iterator[Path]:
+    """The tool's path goes into the command for ssh and the script for Slurm."""
+    folder = tmp_path / "'a' \"b\" `touch marker` $(touch marker)\n#SBATCH --hold\n"
+    folder.mkdir()
+    tool = Path(shutil.copy(TOOL, folder))
+    yield tool
+    tool.unlink()
+    assert not list(tmp_path.rglob("marker"))
 
 
 @pytest.fixture
@@ -47,8 +60,11 @@ def expect_right_entry(work: Workspace) -> None:
     assert work.run("./app", "300").stdout == want
 
 
-def test_ssh_spreads_trials_and_outlives_a_node(app: Workspace, ssh_flags: str) -> None:
-    with tuner(app, "--runner=ssh:n1,down,n2", ssh_flags, "--jobs=1", "--", "./app", "300") as run:
+def test_ssh_spreads_trials_and_outlives_a_node(
+    app: Workspace, ssh_flags: str, odd_tool: Path
+) -> None:
+    options = ["--runner=ssh:n1,down,n2", ssh_flags, "--jobs=1"]
+    with tuner(app, *options, "--", "./app", "300", tool=odd_tool) as run:
         run.wait_until(lambda: len(places(app)) == 2)
         run.wait_for_trials(9)
         app.write("fault", "KILL")
@@ -103,13 +119,14 @@ def test_a_wrong_runner_is_named_before_the_program_runs(work: Workspace, runner
     assert not done.stdout
 
 
-def test_slurm_runs_a_job_array_and_gives_it_back(app: Workspace) -> None:
+def test_slurm_runs_a_job_array_and_gives_it_back(app: Workspace, odd_tool: Path) -> None:
     with slurm() as env:
 
         def queue() -> list[str]:
             return app.run("squeue", "--noheader", "--array", "--format=%i", env=env).stdout.split()
 
-        with tuner(app, "--runner=slurm:2", "--jobs=1", "--", "./app", "300", env=env) as run:
+        options = ["--runner=slurm:2", "--jobs=1"]
+        with tuner(app, *options, "--", "./app", "300", env=env, tool=odd_tool) as run:
             run.wait_until(lambda: places(app) == {"n1", "n2"})
             run.wait_for_trials(9)
             tasks = sorted(queue())
@@ -123,7 +140,8 @@ def test_slurm_runs_a_job_array_and_gives_it_back(app: Workspace) -> None:
         wait_until(lambda: not queue(), "the job to end")
 
         closed = ["--runner=slurm", "--runner-flags=--partition=closed"]
-        with tuner(app, *closed, "--", "./app", "300", env=env) as run:
+        habits = {"SBATCH_WAIT": "1", "SQUEUE_STATES": "RUNNING", "SCANCEL_PARTITION": "all"}
+        with tuner(app, *closed, "--", "./app", "300", env=env | habits) as run:
             run.wait_until(lambda: "waiting for job" in run.said())
             assert len(queue()) == 2
             run.interrupt()
@@ -134,3 +152,16 @@ def test_slurm_runs_a_job_array_and_gives_it_back(app: Workspace) -> None:
         assert "Slurm refused the job: sbatch: error: invalid partition" in said
     assert not list(app.path.glob("loopwright-*"))
     expect_right_entry(app)
+
+
+def test_a_job_on_another_cluster_is_watched_and_cancelled_there(app: Workspace) -> None:
+    """Several clusters need Slurm's database, so scripts answer as its commands do."""
+    for name, answer in {"sbatch": "7;far", "squeue": "CLUSTER: far", "scancel": ""}.items():
+        script = f'#!/bin/sh\necho "$@" $SQUEUE_STATES > {name}.words\necho "{answer}"\n'
+        app.write(f"bin/{name}", script).chmod(0o755)
+    env = {"PATH": f"{app.path}/bin:{os.environ['PATH']}", "SQUEUE_STATES": "RUNNING"}
+    options = ["--runner=slurm", "--runner-flags=--clusters=far"]
+    said = app.tool("tune", *options, "--", "./app", "300", env=env, status=1).stderr
+    assert "there is no node to tune on" in said
+    assert re.fullmatch(r"--clusters=far .* --jobs=7\n", app.read("squeue.words"))
+    assert app.read("scancel.words") == "--clusters=far 7\n"

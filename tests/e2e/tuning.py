@@ -81,7 +81,9 @@ class Tuner:
 
 
 @contextmanager
-def tuner(work: Workspace, *words: str, env: Mapping[str, str] | None = None) -> Iterator[Tuner]:
+def tuner(
+    work: Workspace, *words: str, env: Mapping[str, str] | None = None, tool: Path = TOOL
+) -> Iterator[Tuner]:
     """One with time to spare, so that no test depends on how much fits into a budget."""
     scratch = work.path / "scratch"
     scratch.mkdir(exist_ok=True)
@@ -90,7 +92,7 @@ def tuner(work: Workspace, *words: str, env: Mapping[str, str] | None = None) ->
     with (
         log.open("w") as output,
         subprocess.Popen(
-            [TOOL, "tune", "--budget=10m", *words],
+            [tool, "tune", "--budget=10m", *words],
             cwd=work.path,
             env={**os.environ, **settings},
             stdout=output,
