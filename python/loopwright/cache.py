@@ -16,12 +16,23 @@ def _fallback() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="loopwright-")
 
 
+def _make_private(folder: Path) -> None:
+    """Libraries are loaded from it, so it must be the user's alone."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = folder.stat()
+    if status.st_uid != os.geteuid():
+        raise PermissionError(folder)
+    if status.st_mode & 0o077:
+        folder.chmod(0o700)
+
+
 def path_for(suffix: str, *key: object) -> Path:
     """Where the file for a key lies. Without a cache folder, it lasts as long as the process."""
     root = Path(os.environ.get("XDG_CACHE_HOME", ""))
     try:
         folder = (root if root.is_absolute() else Path.home() / ".cache") / "loopwright" / FORMAT
-        folder.mkdir(parents=True, exist_ok=True)
+        _make_private(folder.parent)
+        folder.mkdir(exist_ok=True)
         usable = os.access(folder, os.W_OK)
     except (OSError, RuntimeError):
         usable = False

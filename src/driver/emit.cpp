@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "driver/commands.h"
+#include "frontend/rewrite.h"
 #include "support/files.h"
 
 namespace lw {
@@ -11,10 +14,12 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Keeps a text from ending the comment that it stands in, or from seeming to start another.
+/// A backslash, or the trigraph for one, would join the next line to a star.
 std::string inComment(std::string_view text) {
   std::string result;
   for (const char character : text) {
-    if ((character == '/' && result.ends_with('*')) || (character == '*' && result.ends_with('/')))
+    const bool mayClose = character == '/' || character == '\\' || character == '?';
+    if ((mayClose && result.ends_with('*')) || (character == '*' && result.ends_with('/')))
       result += ' ';
     result += character;
   }
@@ -46,9 +51,12 @@ std::string wayBetween(const fs::path& from, const fs::path& to) {
 }  // namespace
 
 std::string emittedSource(const Translation& translation, const std::string& output) {
-  return rewriterOf(translation)
-      .sourceText(banner(translation) + prefixOf(translation),
-                  wayBetween(output, translation.source.path));
+  const MarkedSource& source = translation.source;
+  const std::string way = wayBetween(output, source.path);
+  if (!canBeIncluded(way) && std::ranges::any_of(source.includes, &Include::isBeside))
+    throw InputError(fmt::format(
+        "no #include can name the folder of {}; write the output beside that file", source.path));
+  return rewriterOf(translation).sourceText(banner(translation) + prefixOf(translation), way);
 }
 
 int runEmit(const Options& options, const std::string& file, const std::string& output,

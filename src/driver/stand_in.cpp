@@ -59,6 +59,9 @@ StandIn::StandIn(const Translation& translation, const CompilerCall& call, const
   const MarkedSource& source = translation.source;
   // The way to the project may hold characters that make or Ninja cannot read.
   if (schedules_ && fs::path(source.path).is_relative()) schedules_ = fs::proximate(*schedules_);
+  // To make, what follows one of these is a command or another rule.
+  if (schedules_ && schedules_->native().find_first_of(";\n\r") != std::string::npos)
+    schedules_.reset();
   Rewriter rewriter = rewriterOf(translation);
   const std::vector<size_t> headers = rewriter.changedHeaders();
   const auto folderFor = [&](size_t header) { return folder / fmt::format("include{}", header); };
@@ -82,7 +85,7 @@ void StandIn::place(const fs::path& copy, const std::string& original, const Com
   // The dot tells these paths from those that the user's own flags lead to.
   const std::string theirs = folderPart(original), absolute = folderPart(fs::absolute(original));
   std::string beside = absolute == theirs ? absolute : absolute + "./";
-  if (beside.find_first_of("\"\n\r") != std::string::npos) {  // No #include can name it.
+  if (!canBeIncluded(beside)) {
     beside = copy.parent_path().parent_path() / "beside" / "";
     fs::create_directory_symlink(absolute, fs::path(beside).parent_path());
   }

@@ -28,12 +28,23 @@ bool isPlain(const fs::path& path) {
   });
 }
 
+/// Makes sure that nobody else can look into the folder, or has put something there.
+bool makePrivate(const fs::path& folder) {
+  std::error_code failure;
+  fs::create_directories(folder.parent_path(), failure);
+  mkdir(folder.c_str(), S_IRWXU);
+  struct stat status = {};
+  if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+    return false;
+  return (status.st_mode & (S_IRWXG | S_IRWXO)) == 0 || chmod(folder.c_str(), S_IRWXU) == 0;
+}
+
 }  // namespace
 
 std::optional<fs::path> cacheFolder(const fs::path& name) {
   fs::path root = folderInVariable("XDG_CACHE_HOME");
   if (root.empty()) root = folderInVariable("HOME") / ".cache";
-  if (root.is_relative()) return std::nullopt;
+  if (root.is_relative() || !makePrivate(root / "loopwright")) return std::nullopt;
   const fs::path folder = (root / "loopwright" / name).lexically_normal();
   std::error_code failure;
   fs::create_directories(folder, failure);

@@ -107,6 +107,11 @@ std::string Rewriter::textOf(const SourceText& file, const std::string& includeP
   return fmt::format("#line 1 {}\n{}", stringLiteral(file.path), applyReplacements(file.text, own));
 }
 
+bool canBeIncluded(std::string_view path) {
+  return path.find_first_of("\"\n\r") == std::string_view::npos &&
+         path.find("??") == std::string_view::npos;
+}
+
 std::string applyReplacements(std::string_view text, const std::vector<Replacement>& replacements) {
   std::string result;
   size_t done = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;

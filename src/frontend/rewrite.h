@@ -43,6 +43,9 @@ class Rewriter {
   std::map<size_t, Replacement> edits_;  ///< By where each begins.
 };
 
+/// Whether the path can stand between the quotes of an #include, which know no escapes.
+bool canBeIncluded(std::string_view path);
+
 /// The replacements are in order, with offsets from the text's start.
 std::string applyReplacements(std::string_view text, const std::vector<Replacement>& replacements);
 

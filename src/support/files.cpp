@@ -63,7 +63,9 @@ void replaceFile(const fs::path& path, std::string_view text) {
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   const char* setting = std::getenv("TMPDIR");
-  const fs::path usual = setting && *setting ? setting : "/tmp";
+  // Copies of headers go there, and an #include cannot spell these characters.
+  const bool isUsable = setting && *setting && !std::strpbrk(setting, "\"\n\r");
+  const fs::path usual = isUsable ? setting : "/tmp";
   std::string name = fs::absolute(parent.empty() ? usual : parent) / "loopwright-XXXXXX";
   if (!mkdtemp(name.data())) throw systemError("create", name);
   path_ = name;

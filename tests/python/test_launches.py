@@ -11,7 +11,7 @@ from triton.language.extra import libdevice
 
 import loopwright
 import triton
-from loopwright import heuristic_intent
+from loopwright import cache, heuristic_intent
 from loopwright.backend.driver import CpuDriver
 
 
@@ -213,3 +213,11 @@ def test_a_missing_compiler(monkeypatch):
 def test_wrong_hints(hints, message):
     with pytest.raises(loopwright.HintError, match=line_of(add_one) + message):
         heuristic_intent(**hints)(add_one)[(1,)](np.zeros(4), np.zeros(4), 1, 4)
+
+
+def test_the_cache_is_private(fresh_cache):
+    root = fresh_cache / "loopwright"
+    root.mkdir()
+    root.chmod(0o777)
+    assert cache.path_for(".so", "a key").is_relative_to(root)
+    assert root.stat().st_mode & 0o777 == 0o700
