@@ -53,10 +53,10 @@ class SlurmAllocation : public Allocation {
       for (const char* ending : {kRequestsEnding, kAnswersEnding}) writeFile(stem + ending, "");
       wires.push_back(std::make_unique<FileWire>(stem + kAnswersEnding, stem + kRequestsEnding));
     }
-    writeFile(folder / "job",
-              fmt::format("#!/bin/sh\nexec {} node-agent {}/\"$SLURM_ARRAY_TASK_ID\"\n",
-                          shellWord(fs::read_symlink("/proc/self/exe").string()),
-                          shellWord(folder.string())));
+    writeFile(folder / "job", fmt::format("#!/bin/sh\nstem={1}/\"$SLURM_ARRAY_TASK_ID\"\n"
+                                          "exec {0} node-agent \"$stem\" >> \"$stem.log\" 2>&1\n",
+                                          shellWord(fs::read_symlink("/proc/self/exe").string()),
+                                          shellWord(folder.string())));
     submit(folder);
     return wires;
   }
@@ -106,12 +106,15 @@ class SlurmAllocation : public Allocation {
     // Of two settings sbatch takes the last. A node that is shared would spoil the times.
     const Message usual = {"sbatch", "--job-name=loopwright", "--nodes=1", "--exclusive",
                            fmt::format("--time={:.0f}", minutes_)};
+    // Slurm adds its own last words to the log, but takes the folder's path for a pattern too.
+    const bool isPattern = folder.native().find_first_of("%\\") != std::string::npos;
+    const std::string log = isPattern ? "/dev/null" : "%a.log";
     const Message needed = {"--parsable",
                             "--no-requeue",
                             fmt::format("--array=0-{}", nodes_ - 1),
                             "--chdir=" + folder.string(),
-                            "--output=%a.log",
-                            "--error=%a.log",
+                            "--output=" + log,
+                            "--error=" + log,
                             folder / "job"};
     const Outcome outcome = run(
         {.words = without("SBATCH_WAIT=", joined(joined(usual, flags_), needed)), .capture = true});

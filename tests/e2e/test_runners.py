@@ -157,7 +157,7 @@ def test_slurm_runs_a_job_array_and_gives_it_back(app: Workspace, odd_tool: Path
 def test_a_job_on_another_cluster_is_watched_and_cancelled_there(app: Workspace) -> None:
     """Several clusters need Slurm's database, so scripts answer as its commands do."""
     for name, answer in {"sbatch": "7;far", "squeue": "CLUSTER: far", "scancel": ""}.items():
-        script = f'#!/bin/sh\necho "$@" $SQUEUE_STATES > {name}.words\necho "{answer}"\n'
+        script = f'#!/bin/sh\necho "$@" ${name.upper()}_STATES > {name}.words\necho "{answer}"\n'
         app.write(f"bin/{name}", script).chmod(0o755)
     env = {"PATH": f"{app.path}/bin:{os.environ['PATH']}", "SQUEUE_STATES": "RUNNING"}
     options = ["--runner=slurm", "--runner-flags=--clusters=far"]
