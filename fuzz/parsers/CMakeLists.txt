@@ -1,0 +1,27 @@
+# Each parser has NAME.cpp, and inputs in corpus/NAME. Without sanitizers, a fuzzer only runs its
+# corpus, as a test.
+function(add_fuzzer name)
+  list(TRANSFORM ARGN PREPEND lw_ OUTPUT_VARIABLE rooms)
+  add_executable(fuzz_${name} ${name}.cpp)
+  set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+  target_link_libraries(fuzz_${name} PRIVATE ${rooms})
+  if(LOOPWRIGHT_SANITIZE)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE run_corpus)
+  endif()
+  file(GLOB inputs CONFIGURE_DEPENDS corpus/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${inputs})
+endfunction()
+
+if(NOT LOOPWRIGHT_SANITIZE)
+  add_library(run_corpus STATIC run_corpus.cpp)
+  target_link_libraries(run_corpus PRIVATE lw_support)
+endif()
+
+add_fuzzer(captures measure)
+add_fuzzer(directives frontend)
+add_fuzzer(openscop openscop)
+add_fuzzer(schedules store)
+add_fuzzer(scripts frontend plan codegen)
+add_fuzzer(ttir triton)
