@@ -15,6 +15,14 @@ std::string_view memberFor(Type type) {
   return type == Type::F64 ? "lw_f64" : type == Type::F32 ? "lw_f32" : "lw_i";
 }
 
+/// One test at a time, as those of a generic lambda are settled later than those around it.
+std::string printInstanceTests(const Call& call) {
+  std::string text;
+  for (const std::string& test : call.instanceTests)
+    text += fmt::format("if constexpr ({}) ", test);
+  return text;
+}
+
 /// A statement that jumps past the loops as written if a kernel ran.
 std::string printCall(const Call& call, const std::string& site) {
   const std::string& name = call.name;
@@ -37,19 +45,27 @@ std::string printCall(const Call& call, const std::string& site) {
       copyBack += fmt::format("({0}) = (__typeof__((void)0, ({0}))){1}; ", argument, value);
   }
 
-  // One test at a time, as those of a generic lambda are settled later than those around it.
-  std::string text;
-  for (const std::string& test : call.instanceTests)
-    text += fmt::format("if constexpr ({}) ", test);
   const std::string enter =
       call.threads.empty() ? "lw_enter(" : fmt::format("lw_enter_with((int){}, ", call.threads);
-  return text + fmt::format(
-                    "{{ lw_value {0}_arg[{1}], *{0}_args = 0; "
-                    "if ({2}) {{ {3}{0}_args = {0}_arg; }} "
-                    "if ({4}{0}_describe(), {0}_args, &{5}_call)) {{ {6}goto {5}_done; }} }} ",
-                    name, std::max<size_t>(region.slotCount(), 1),
-                    call.precondition.empty() ? "1" : call.precondition, copyIn, enter, site,
-                    copyBack);
+  return printInstanceTests(call) +
+         fmt::format(
+             "{{ lw_value {0}_arg[{1}], *{0}_args = 0; "
+             "if ({2}) {{ {3}{0}_args = {0}_arg; }} "
+             "if ({4}{0}_describe(), {0}_args, &{5}_call)) {{ {6}goto {5}_done; }} }} ",
+             name, std::max<size_t>(region.slotCount(), 1),
+             call.precondition.empty() ? "1" : call.precondition, copyIn, enter, site, copyBack);
+}
+
+/// Hands `verify` the scalars that the loops as written have left, if there are any.
+std::string printResults(const Call& call, const std::string& site) {
+  std::string copies;
+  for (size_t slot = 0; slot < call.region.scalars.size(); ++slot)
+    if (const Scalar& scalar = call.region.scalars[slot]; scalar.written && scalar.liveOut)
+      copies += fmt::format("{}_call.lw_results[{}].{} = ({})({}); ", site, slot,
+                            memberFor(scalar.type), cName(scalar.type), call.arguments[slot]);
+  if (copies.empty()) return "";
+  return fmt::format("LW_QUIET {}{{ if ({}_call.lw_results) {{ {}}} }} LW_END_QUIET ",
+                     printInstanceTests(call), site, copies);
 }
 
 /// Declares the ends of this thread's share. Unsigned arithmetic cannot overflow on the way.
@@ -93,12 +109,17 @@ CallSite aroundTeamLoop(const TeamLoop& loop, const CallSite& site) {
 
 CallSite printCallSite(const std::vector<Call>& calls, const std::optional<TeamLoop>& team) {
   const std::string& site = calls.at(0).name;
-  std::string before = fmt::format("{{ LW_QUIET lw_call {}_call = {{0, 0}}; ", site);
-  for (const Call& call : calls) before += printCall(call, site);
+  std::string before = fmt::format("{{ LW_QUIET lw_call {}_call = {{0, 0, 0, 0}}; ", site);
+  std::string results;
+  for (const Call& call : calls) {
+    before += printCall(call, site);
+    results += printResults(call, site);
+  }
   // Braces keep the site one statement, and keep the loop's own indentation from looking wrong.
-  const CallSite plain{before + "LW_END_QUIET { ",
-                       fmt::format(" }} {0}_done: __attribute__((__unused__)); {1}(&{0}_call); }}",
-                                   site, team ? "lw_leave_share" : "lw_leave")};
+  const CallSite plain{
+      before + "LW_END_QUIET { ",
+      fmt::format(" }} {2}{0}_done: __attribute__((__unused__)); {1}(&{0}_call); }}", site,
+                  team ? "lw_leave_share" : "lw_leave", results)};
   return team ? aroundTeamLoop(*team, plain) : plain;
 }
 

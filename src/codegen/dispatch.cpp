@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "codegen/epsilon.h"
 #include "codegen/kernel.h"
+#include "codegen/runtime/records.h"
 #include "codegen/survey.h"
 #include "codegen/targets.h"
 #include "ir/serialise.h"
@@ -46,6 +48,26 @@ std::string variantRow(const Dispatch& dispatch, const Variant& variant,
                      thresholds.workBeforeThreads);
 }
 
+/// The last members of the runtime's lw_region, which tell `verify` what to compare.
+std::string comparisonOf(const Region& region, FpMode fp) {
+  static_assert(static_cast<int>(Type::F32) == LW_F32 && static_cast<int>(Type::F64) == LW_F64);
+  const auto digitOf = [](Type type) { return static_cast<char>('0' + static_cast<int>(type)); };
+  std::string types;
+  for (const Scalar& scalar : region.scalars)
+    types += scalar.written && scalar.liveOut ? digitOf(scalar.type) : '-';
+  for (const Array& array : region.arrays) types += digitOf(array.element);
+  types.resize(region.slotCount(), '-');
+
+  // OpenMP regroups the reductions of the loops as written, in any mode.
+  bool mayRound = fp != FpMode::Strict;
+  forEach(region.body, [&](const Stmt& stmt) {
+    const auto* loop = std::get_if<For>(&stmt.node);
+    mayRound |= loop && loop->sharing && !loop->sharing->reductions.empty();
+  });
+  return fmt::format("\"{}\", {}, {:e}", types, region.scalars.size(),
+                     mayRound ? epsilonOf(region) : 0);
+}
+
 /// The kernels for one target, and the runtime's lw_region for them, which is `name`_region.
 std::string printTarget(const Dispatch& dispatch, const TargetVariants& target,
                         const std::string& name) {
@@ -69,10 +91,11 @@ std::string printTarget(const Dispatch& dispatch, const TargetVariants& target,
                     "\nstatic lw_tally *{0}_tallies;\n"
                     "static const lw_region {0}_region = {{\n"
                     "    \"{1}\",\n{2},\n"
-                    "    {3}_survey, {4}, {5}, {6}, {7}, &{0}_tallies}};\n",
+                    "    {3}_survey, {4}, {5}, {6}, {7}, &{0}_tallies, {8}}};\n",
                     name, stableHash(descriptor), stringLiteral(descriptor), dispatch.name,
                     hasKernel ? name + "_variants" : "0", hasKernel ? target.variants.size() : 0,
-                    region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1));
+                    region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1),
+                    comparisonOf(region, target.toolchain.fp));
 }
 
 }  // namespace

@@ -32,6 +32,9 @@ int runScan(const Options& options, const std::optional<std::filesystem::path>& 
 int runProfile(const Options& options, const std::optional<std::filesystem::path>& jsonPath,
                const Words& command);
 
+/// `loopwright verify -- COMMAND`
+int runVerify(const Options& options, int tolerance, const Words& command);
+
 /// `loopwright tune -- COMMAND` if there is no `source`, else `loopwright tune SOURCE -- ARGS`.
 /// `words` is all that follows the `--`.
 int runTune(const Options& options, const std::optional<std::filesystem::path>& source,

@@ -20,6 +20,7 @@ constexpr const char* kUsage = R"(Makes marked C loop nests fast, and keeps thei
   loopwright emit FILE -o OUT [-- FLAGS]
   loopwright scan [--json] [-p BUILD_DIR] [FILE...] [-- FLAGS]
   loopwright profile [--json FILE] -- COMMAND...
+  loopwright verify [--tolerance N] -- COMMAND...
   loopwright tune [options] -- COMMAND...
   loopwright tune [options] FILE.c [-- ARGS...]
   loopwright report [-o FILE]
@@ -111,7 +112,7 @@ class CommandLine {
     app_.add_option("--seed", options_.seed, "Varies the order of the search")->type_name("N");
     app_.add_flag("--fresh", options_.fresh, "Take nothing from earlier trials");
     addOption("--stop-after", "TIME",
-              "End each run of the program after that long; for profile too",
+              "End each run of the program after that long; for profile and verify too",
               [this](const auto& text) { options_.stopAfterSeconds = parseDuration(text); });
     addOption("--runner", "RUNNER", "local (default), ssh:HOST[,HOST...] or slurm[:NODES]",
               [this](const auto& text) { options_.runner = text; });
@@ -143,6 +144,11 @@ class CommandLine {
 
     addCommand("profile", "Run the command after --, and report each region's time and sizes")
         ->add_option("--json", output_, "Write the report to this file too");
+
+    addCommand("verify", "Run the command after --, and compare each region with its loops")
+        ->add_option("--tolerance", tolerance_, "Allow that many times the usual rounding")
+        ->type_name("N")
+        ->check(CLI::PositiveNumber.description(""));
 
     addCommand("tune", "Search for the fastest scripts, and write loopwright.schedules")
         ->add_option("FILE", file_,
@@ -224,6 +230,7 @@ class CommandLine {
     if (app_.got_subcommand("emit")) return runEmit(options_, *file_, *output_, rest);
     if (app_.got_subcommand("scan")) return runScan(options_, file_, files_, rest, asJson_);
     if (app_.got_subcommand("profile")) return runProfile(options_, output_, rest);
+    if (app_.got_subcommand("verify")) return runVerify(options_, tolerance_, rest);
     if (app_.got_subcommand("tune")) return runTune(options_, file_, rest);
     if (app_.got_subcommand("report")) return runReport(options_, output_.value_or("report.html"));
     if (app_.got_subcommand("schedule")) return runSchedule(options_, scheduling_, rest);
@@ -242,6 +249,7 @@ class CommandLine {
   std::optional<std::string> file_, output_;
   Words files_, adopted_;
   bool asJson_ = false;
+  int tolerance_ = 1;
   ScriptRequest request_;
   ScheduleRequest scheduling_;
 };

@@ -34,9 +34,11 @@ double secondsInCommonCalls(const RunTimes& run, const RunTimes& other) {
 
 RunTimes timesOf(const ObservedRun& run) {
   RunTimes times{run.seconds(), run.outcome().stopped};
-  for (const auto& [descriptor, classes] : run.regions())
-    for (const ObservedClass& seen : classes)
-      times.regions[{descriptor.region.file, descriptor.region.line, seen.sizeClass}] += seen.tally;
+  for (const ObservedRegion& observed : run.regions()) {
+    const Region& region = observed.descriptor.region;
+    for (const ObservedClass& seen : observed.classes)
+      times.regions[{region.file, region.line, seen.sizeClass}] += seen.tally;
+  }
   return times;
 }
 

@@ -6,14 +6,12 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <limits>
 #include <map>
+
+#include "codegen/runtime/records.h"
 
 namespace lw {
 namespace {
-
-/// Allows for the rounding within one statement, and for maths functions.
-constexpr double kOperationsInAStatement = 64;
 
 /// What the expected call did to an array.
 struct Extent {
@@ -48,7 +46,7 @@ void measure(const Output& output, std::string_view expected, Extent& extent) {
 Comparison compareReals(const Output& output, std::string_view expected, const Extent& extent,
                         const Tolerance& tolerance) {
   const double terms = tolerance.work / std::max(extent.changed, 1.0);
-  const double relative = tolerance.epsilon * (kOperationsInAStatement + terms);
+  const double relative = tolerance.epsilon * (double{LW_ROUNDINGS_IN_A_STATEMENT} + terms);
   const size_t size = bytesOf(output.type);
   for (size_t offset = 0; offset + size <= expected.size(); offset += size) {
     const double want = realAt(expected, offset, output.type);
@@ -64,17 +62,6 @@ Comparison compareReals(const Output& output, std::string_view expected, const E
 }
 
 }  // namespace
-
-double epsilonOf(const Region& region) {
-  const auto usesSingle = [](const Expr& expr) {
-    return anyOf(expr, [](const Expr& part) { return part.type == Type::F32; });
-  };
-  bool single = false;
-  forEach(region.body, [&](const Stmt& stmt) {
-    if (const auto* assign = std::get_if<Assign>(&stmt.node)) single |= usesSingle(assign->value);
-  });
-  return single ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
-}
 
 std::string record(const std::vector<Output>& outputs) {
   std::string bytes;

@@ -31,9 +31,6 @@ struct Tolerance {
   double work = 0;     ///< Bounds the number of operations.
 };
 
-/// The epsilon of the least precise floating-point type that the region uses.
-double epsilonOf(const Region& region);
-
 /// The outputs' bytes, as compare() expects them.
 std::string record(const std::vector<Output>& outputs);
 

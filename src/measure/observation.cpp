@@ -1,6 +1,6 @@
 #include "measure/observation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
@@ -70,6 +70,48 @@ void addCounters(const fs::path& path, ObservedRegion& result) {
   }
 }
 
+std::string textOf(const lw_value& value, Type type) {
+  if (isFloat(type))
+    return type == Type::F32 ? fmt::to_string(value.f32) : fmt::to_string(value.f64);
+  const int spare = 64 - 8 * bytesOf(type);
+  return isUnsigned(type) ? fmt::to_string(static_cast<uint64_t>(value.i))
+                          : fmt::to_string(value.i << spare >> spare);
+}
+
+Difference readDifference(const fs::path& path, const Region& region) {
+  const std::string bytes = readFile(path);
+  lw_difference found{};
+  std::vector<Value> slots(region.slotCount());
+  if (bytes.size() != sizeof found + slots.size() * sizeof(Value))
+    throw InputError(fmt::format("{}:{}: a difference was found but not saved; is the disk full?",
+                                 region.file, region.line));
+  std::memcpy(&found, bytes.data(), sizeof found);
+  bytes.copy(reinterpret_cast<char*>(slots.data()), bytes.size() - sizeof found, sizeof found);
+
+  std::string element;
+  Type type{};
+  if (found.slot < std::ssize(region.scalars)) {
+    element = region.scalars.at(found.slot).name;
+    type = region.scalars[found.slot].type;
+  } else {
+    const Array& array = region.arrays.at(found.slot - region.scalars.size());
+    element = fmt::format("{}{}[{}]", array.name,
+                          array.rowPointers ? fmt::format("[{}]", found.row) : "", found.element);
+    type = array.element;
+  }
+  return {found.time,
+          element,
+          textOf(found.want, type),
+          textOf(found.got, type),
+          isFloat(type),
+          sizesOf(region, slots)};
+}
+
+/// Open MPI takes only variables of its own to other hosts.
+void setForAllRanks(Command& command, const std::string& name, const std::string& value) {
+  command.environment[name] = command.environment["OMPI_" + name] = value;
+}
+
 }  // namespace
 
 int64_t Tally::calls() const { return std::accumulate(outcomes.begin(), outcomes.end(), 0L); }
@@ -87,12 +129,14 @@ Tally ObservedRegion::total() const {
 }
 
 Command observed(Command command, const fs::path& folder, bool captureInputs) {
-  // Open MPI takes only variables of its own to other hosts.
-  for (const std::string prefix : {"", "OMPI_"}) {
-    command.environment[prefix + "LOOPWRIGHT_OBSERVE"] = fs::absolute(folder);
-    command.environment[prefix + "LOOPWRIGHT_CAPTURE_MB"] =
-        captureInputs ? captureMegabytes() : "0";
-  }
+  const bool copies = captureInputs || command.environment.contains("LOOPWRIGHT_VERIFY");
+  setForAllRanks(command, "LOOPWRIGHT_OBSERVE", fs::absolute(folder));
+  setForAllRanks(command, "LOOPWRIGHT_CAPTURE_MB", copies ? captureMegabytes() : "0");
+  return command;
+}
+
+Command verified(Command command, int tolerance) {
+  setForAllRanks(command, "LOOPWRIGHT_VERIFY", std::to_string(tolerance));
   return command;
 }
 
@@ -107,8 +151,11 @@ std::vector<ObservedRegion> readObservations(const fs::path& folder) {
     addCounters(path, region->second);
   }
   std::vector<ObservedRegion> regions;
-  for (auto& [name, region] : byName)
+  for (auto& [name, region] : byName) {
+    if (const fs::path path = folder / (name + ".0.difference"); fs::exists(path))
+      region.difference = readDifference(path, region.descriptor.region);
     if (!region.classes.empty()) regions.push_back(std::move(region));
+  }
   std::ranges::sort(regions, std::greater(),
                     [](const ObservedRegion& region) { return region.total().seconds; });
   return regions;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,15 +30,29 @@ struct ObservedClass {
   std::filesystem::path capture;  ///< Empty if no call passed the guard.
 };
 
+/// Where a kernel's result first differed from that of the loops as written.
+struct Difference {
+  int64_t time = 0;     ///< Orders those of one host.
+  std::string element;  ///< Such as "s", "a[7]" or "rows[2][7]"; an array counts as flat.
+  std::string asWritten, optimised;
+  bool isReal = false;
+  Sizes sizes;
+};
+
 struct ObservedRegion {
   Descriptor descriptor;
   std::vector<ObservedClass> classes;
+  std::optional<Difference> difference;
 
   Tally total() const;
 };
 
 /// `command`, made to leave its counters in `folder`, and if asked its regions' inputs too.
 Command observed(Command command, const std::filesystem::path& folder, bool captureInputs);
+
+/// `command`, made to run each kernel beside the loops as written once it is observed. Results may
+/// differ by `tolerance` times the usual bound.
+Command verified(Command command, int tolerance);
 
 /// The regions that an observed command reached, the hottest first. Throws InputError.
 std::vector<ObservedRegion> readObservations(const std::filesystem::path& folder);

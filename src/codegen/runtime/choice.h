@@ -15,6 +15,10 @@ typedef struct {
   int count, slots;
   int threads;         // The most that it may use.
   lw_tally** tallies;  // Points to null until the region is first observed.
+  // For `verify`. A digit for the type of each slot that holds a result, and '-' for any other.
+  const char* types;
+  int scalars;
+  double epsilon;  // 0 if results must have the same bits.
 } lw_region;
 
 LW_INLINE int lw_size_class(double work) {

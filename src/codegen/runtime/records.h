@@ -12,7 +12,8 @@ typedef union {
   void *p, *lw_p;
 } lw_value;
 
-enum { LW_WHOLE = -1 };
+// In place of a row's number, which may be negative.
+#define LW_WHOLE (-(1L << 62))
 // A roaming range may overlap any other. Two ranges with the same multiple of LW_TWIN in their
 // flags are one array under two names, which the kernel allows for.
 enum { LW_WRITTEN = 1, LW_RESTRICT = 2, LW_CELL = 4, LW_ROAMING = 8, LW_TWIN = 16 };
@@ -61,5 +62,18 @@ typedef struct {
 typedef struct {
   unsigned long begin, end;
 } lw_piece;
+
+// Types are numbered as in ir/type.h.
+enum { LW_F32 = 8, LW_F64 };
+
+// What a comparison allows for the rounding within one statement, and for maths functions.
+enum { LW_ROUNDINGS_IN_A_STATEMENT = 64 };
+
+// A region's first difference from the loops as written. The slots of that call follow.
+typedef struct {
+  long time;
+  long slot, row, element;
+  lw_value got, want;
+} lw_difference;
 
 // NOLINTEND(readability-identifier-naming)

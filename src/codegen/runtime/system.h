@@ -29,6 +29,7 @@ extern int lw_fclose(void*) __asm__("fclose");
 extern long lw_pwrite(int, const void*, unsigned long, long) __asm__("pwrite");
 extern int lw_fallocate(int, long, long) __asm__("posix_fallocate");
 extern void* lw_mmap(void*, unsigned long, int, int, int, long) __asm__("mmap");
+extern int lw_munmap(void*, unsigned long) __asm__("munmap");
 extern int lw_gethostname(char*, unsigned long) __asm__("gethostname");
 extern int lw_clock_gettime(int, long*) __asm__("clock_gettime");
 
@@ -37,6 +38,7 @@ enum { LW_EFAULT = 14, LW_EDOM = 33, LW_ERANGE = 34 };
 // O_RDWR, O_CREAT and O_CLOEXEC; then O_EXCL too.
 enum { LW_AT_FDCWD = -100, LW_OPEN_OR_CREATE = 02000102, LW_OPEN_NEW = LW_OPEN_OR_CREATE | 0200 };
 enum { LW_READ_WRITE = 3, LW_MAP_SHARED = 1, LW_MONOTONIC = 1 };
+enum { LW_MAP_SPARSE = 0x4022 };  // MAP_PRIVATE, MAP_ANONYMOUS and MAP_NORESERVE.
 
 LW_INLINE void* lw_malloc(unsigned long size) {
   const int saved = LW_ERRNO;
@@ -73,10 +75,12 @@ LW_RARE __attribute__((constructor)) void lw_watch_forks(void) {
   lw_atfork(lw_before_fork, 0, lw_in_child);
 }
 
+LW_INLINE int lw_is_in_team(void) { return lw_omp_in_parallel(); }
 LW_INLINE int lw_free_threads(void) {
-  return lw_lost_threads || lw_omp_in_parallel() ? 1 : lw_omp_max_threads();
+  return lw_lost_threads || lw_is_in_team() ? 1 : lw_omp_max_threads();
 }
 #else
+LW_INLINE int lw_is_in_team(void) { return 0; }
 LW_INLINE int lw_thread_number(void) { return 0; }
 LW_INLINE int lw_team_size(void) { return 1; }
 LW_INLINE int lw_free_threads(void) { return 1; }

@@ -33,7 +33,7 @@ LW_INLINE lw_share lw_share_of(unsigned long count) {
 
 // The time of a team is that of its first thread.
 LW_INLINE void lw_leave_share(const lw_call* call) {
-  if (call->tally && lw_thread_number() == 0) lw_leave(call);
+  if (call->start) lw_leave_observed(call, lw_thread_number() == 0);
 }
 
 #define LW_DROP(header)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/region.h"
+
+namespace lw {
+
+/// The epsilon of the least precise floating-point type that the region uses.
+double epsilonOf(const Region& region);
+
+}  // namespace lw
