@@ -98,9 +98,17 @@ def main() -> int:
     add("--shrink", action=argparse.BooleanOptionalAction, default=True)
     add("--findings", type=Path, default=ROOT / "build/findings", help="folder for what fails")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    add("--stop-at-fault", action="store_true", help="try no more seeds after one has failed")
     options = parser.parse_args()
+    tallies = []
     with ThreadPoolExecutor(options.jobs) as pool:
-        tallies = list(pool.map(functools.partial(try_seed, options), options.seeds))
+        for tally in pool.map(functools.partial(try_seed, options), options.seeds):
+            tallies.append(tally)
+            if sys.stderr.isatty():
+                print(f"{len(tallies)} of {len(options.seeds)} seeds", end="\r", file=sys.stderr)
+            if tally.faults and options.stop_at_fault:
+                pool.shutdown(cancel_futures=True)
+                break
     tried, faults = sum(t.tried for t in tallies), sum(t.faults for t in tallies)
     share = sum(t.transformed for t in tallies) / max(tried, 1)
     print(f"{tried} pairs of a nest and a script agree, {share:.0%} transformed; {faults} faults")

@@ -89,7 +89,7 @@ class CommandLine {
     addOption("--fp", "MODE", "strict, reorder or fast; by default as the compiler's flags say",
               [this](const auto& text) { options_.fp = parseFpMode(text); });
     addOption("--target", "NAME[,NAME]",
-              "sse2, avx, avx2, avx512, neon or generic; by default as -march",
+              "sse2, avx, avx2, avx512, neon, sve, rvv or generic; by default as -march",
               [this](const auto& text) { parseTargets(text, options_); });
     addCount("--threads", "Threads to plan or tune for", options_.threads);
     addOption("--schedules", "FILE", "By default the nearest loopwright.schedules",

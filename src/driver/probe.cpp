@@ -150,6 +150,9 @@ std::string targetOf(const Answer& answer) {
   if (answer.defines("__AVX2__") && answer.defines("__FMA__")) return "avx2";
   if (answer.defines("__AVX__")) return "avx";
   if (answer.defines("__SSE2__")) return "sse2";
+  // GNU vectors reach SVE's registers only if the flags fix their length.
+  if (answer.valueOf("__ARM_FEATURE_SVE_BITS") >= 256) return "sve";
+  if (answer.defines("__riscv_v")) return "rvv";
   return answer.defines("__ARM_NEON") ? "neon" : "generic";
 }
 

@@ -15,7 +15,7 @@ using Loops = std::vector<std::string>;
 /// thread the data that it has in the program's own OpenMP loops.
 constexpr int64_t kChunk = 1024, kShortChunk = 128;
 constexpr int64_t kMostJammed = 8, kColumnBytes = 2048;
-constexpr double kLongBody = 20;  ///< In scalar cycles.
+constexpr double kLongBody = 20, kLongestRandomTile = 160;  ///< In scalar cycles.
 
 class StreamingSketch {
  public:
@@ -166,13 +166,14 @@ class StreamingSketch {
       if (rows >= best.rows) best = {loop, rows};
     }
     if (!best.loop.empty())
-      best.rows = draft_.choose(band_, "jam", {1, 2, 3, 4, 6, 8, 16}, best.rows);
+      best.rows =
+          chooseCopies("jam", {1, 2, 3, 4, 6, 8, 16}, lanesOf(band_, draft_.target()), best.rows);
     return best;
   }
 
   /// Sums need about eight chains of additions to keep two FMA units busy.
   int64_t chooseWidth(const std::string& inner, bool sums, int64_t rows) {
-    const int64_t lanes = draft_.isRandom() ? draft_.choose(band_, "lanes", {2, 4, 8, 16}, 0)
+    const int64_t lanes = draft_.isRandom() ? chooseCopies("lanes", {2, 4, 8, 16}, rows, 0)
                                             : lanesOf(band_, draft_.target());
     const int64_t wanted = sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), 1) : 1;
     const int64_t leastTiles = draft_.spanOf(band_, inner) ? 1 : 4;
@@ -182,8 +183,18 @@ class StreamingSketch {
     const int64_t extent = draft_.extentOf(band_, inner);
     const bool isShort = draft_.knowsExtent(band_, inner) && rows == 1 &&
                          (extent == 2 * lanes || extent == 4 * lanes);
-    return lanes * draft_.choose(band_, "vectors", {1, 2, 4},
-                                 isShort ? extent / lanes : std::min(wanted, fitting));
+    return lanes * chooseCopies("vectors", {1, 2, 4}, rows * lanes,
+                                isShort ? extent / lanes : std::min(wanted, fitting));
+  }
+
+  /// A factor for a tile of that many points. Dice are kept from tiles that take minutes to
+  /// compile.
+  int64_t chooseCopies(const std::string& knob, std::vector<int64_t> options, int64_t points,
+                       int64_t seed) {
+    const double cycles = scalarCycles(band_) * points / lanesOf(band_, draft_.target());
+    while (draft_.isRandom() && options.size() > 1 && options.back() * cycles > kLongestRandomTile)
+      options.pop_back();
+    return draft_.choose(band_, knob, std::move(options), seed);
   }
 
   /// A nest that was blocked by hand touches a line or two of each row at a time, which no

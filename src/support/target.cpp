@@ -15,12 +15,14 @@ constexpr std::array<std::string_view, 3> kFpModes = {"strict", "reorder", "fast
 }  // namespace
 
 Target Target::named(std::string_view name) {
-  static const std::array<Target, 6> kTargets = {{
+  static const std::array<Target, 8> kTargets = {{
       {"sse2", 16, 16, false},
       {"avx", 32, 16, false},
       {"avx2", 32, 16, true, 32 << 10, 512 << 10},
       {"avx512", 64, 32, true, 32 << 10, 1 << 20},
       {"neon", 16, 32, true, 64 << 10, 512 << 10},
+      {"sve", 32, 32, true, 64 << 10, 1 << 20},
+      {"rvv", 32, 16, true},  // Pairs of registers, where they have only 16 bytes.
       {"generic", 16, 16, false},
   }};
   std::vector<std::string_view> names;

@@ -1,7 +1,7 @@
 """Every program in tests/programs prints what its plain build prints, whatever the schedule."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -12,15 +12,48 @@ from bench.header import read_header
 
 @dataclass(frozen=True)
 class Toolchain:
+    name: str
     c: str
-    cxx: str | None
-    flags: tuple[str, ...] = ()
-    emulator: tuple[str, ...] = ()
+    cxx: str
+    flags: str = ""
+    runners: tuple[str, ...] = ("",)  # Each program runs under each of these.
 
 
-GCC = Toolchain("gcc", "g++")
-CLANG = Toolchain("clang-19", "clang++-19")
-ARM = Toolchain("aarch64-linux-gnu-gcc", None, ("-static",), ("qemu-aarch64",))
+def on_arm(name: str, flags: str, *cpus: str) -> Toolchain:
+    runners = tuple(f"qemu-aarch64 -cpu {cpu}" for cpu in cpus)
+    prefix = "aarch64-linux-gnu-"
+    return Toolchain(name, prefix + "gcc", prefix + "g++", f"-static {flags}", runners)
+
+
+def sve_of(*lengths: int) -> list[str]:
+    return [f"max,sve-default-vector-length={bits // 8}" for bits in lengths]
+
+
+GCC = Toolchain("gcc", "gcc", "g++")
+CLANG = Toolchain("clang", "clang-19", "clang++-19")
+NEON = on_arm("neon", "", "cortex-a72")
+SVE = on_arm("sve", "-march=armv8.2-a+sve", *sve_of(128, 512))
+SVE_256 = on_arm("sve256", "-march=armv8.2-a+sve -msve-vector-bits=256", *sve_of(256))
+SVE_512 = on_arm("sve512", "-march=armv8.2-a+sve -msve-vector-bits=512", *sve_of(512))
+RVV = replace(
+    CLANG,
+    name="rvv",
+    flags="-static --target=riscv64-linux-gnu -march=rv64gcv",
+    runners=tuple(f"qemu-riscv64 -cpu rv64,v=true,vlen={n},vext_spec=v1.0" for n in (128, 256)),
+)
+ASAN = replace(
+    GCC,
+    name="asan",
+    flags="-fsanitize=address,undefined -fno-sanitize-recover=all",
+    runners=("env ASAN_OPTIONS=detect_leaks=0",),  # The programs free nothing.
+)
+# Archer, which Clang's OpenMP loads by itself, tells TSan of the barriers.
+TSAN = replace(
+    CLANG,
+    name="tsan",
+    flags="-fsanitize=thread",
+    runners=("env TSAN_OPTIONS=ignore_noninstrumented_modules=1",),
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +65,7 @@ class Build:
     strict: bool = False
 
     def __str__(self) -> str:
-        words = [self.toolchain.c, self.pick, self.target, "strict" if self.strict else None]
+        words = [self.toolchain.name, self.pick, self.target, "strict" if self.strict else None]
         return "-".join(filter(None, words))
 
     @property
@@ -55,9 +88,15 @@ MORE_BUILDS = [
     Build(GCC, "random:4", NATIVE, "avx2"),
     Build(CLANG, "random:5", NATIVE, "avx512", strict=True),
     Build(CLANG, "random:6", "-O2 -fopenmp", "sse2"),
-    Build(ARM, "best", "-O2 -fopenmp", "neon"),
-    Build(ARM, "random:7", "-O2 -fopenmp", "neon"),
-    Build(ARM, "random:8", "-O2 -fopenmp", "neon", strict=True),
+    Build(NEON, "best", "-O2 -fopenmp"),
+    Build(NEON, "random:7", "-O2 -fopenmp", strict=True),
+    Build(SVE, "random:8", "-O3 -fopenmp"),
+    Build(SVE_256, "best", "-O2 -fopenmp"),
+    Build(SVE_512, "random:9", "-O2 -fopenmp"),
+    Build(RVV, "best", "-O2"),  # Debian has no libomp for it.
+    Build(RVV, "random:10", "-O2", strict=True),
+    Build(ASAN, "random:11", "-O1 -march=native -fopenmp"),
+    Build(TSAN, "random:12", "-O1 -fopenmp"),
 ]
 
 
@@ -82,16 +121,14 @@ class Program:
     def __str__(self) -> str:
         return self.path.stem
 
-    def compiler(self, toolchain: Toolchain) -> str | None:
-        return toolchain.c if self.path.suffix == ".c" else toolchain.cxx
-
     def command(self, toolchain: Toolchain, flags: list[str]) -> list[str]:
+        compiler = toolchain.c if self.path.suffix == ".c" else toolchain.cxx
         flags = [flag for flag in flags if flag != "-fopenmp" or self.may_use_threads]
-        flags += [*toolchain.flags, *self.flags]
-        return [str(self.compiler(toolchain)), *flags, str(self.path), "-o", "app", "-lm"]
+        flags += [*toolchain.flags.split(), *self.flags]
+        return [compiler, *flags, str(self.path), "-o", "app", "-lm"]
 
-    def runs(self, toolchain: Toolchain) -> list[list[str]]:
-        return [[*toolchain.emulator, "./app", *arguments] for arguments in self.arguments]
+    def runs(self, runner: str) -> list[list[str]]:
+        return [[*runner.split(), "./app", *arguments] for arguments in self.arguments]
 
 
 PROGRAMS = [
@@ -110,7 +147,7 @@ TRIALS = [
     pytest.param(program, build, marks=[] if is_quick(program, build) else [pytest.mark.full])
     for program in PROGRAMS
     for build in BUILDS + MORE_BUILDS
-    if program not in MALFORMED and program.compiler(build.toolchain)
+    if program not in MALFORMED
 ]
 
 plain_outputs: dict[tuple[Program, Toolchain], list[str]] = {}
@@ -119,10 +156,11 @@ plain_outputs: dict[tuple[Program, Toolchain], list[str]] = {}
 def plain_output(work: Workspace, program: Program, toolchain: Toolchain) -> list[str]:
     """What each run prints without the tool."""
     # Clang's OpenMP rejects the marker, so gcc speaks for it.
-    toolchain = GCC if toolchain == CLANG else toolchain
+    toolchain = GCC if toolchain in (CLANG, ASAN, TSAN) else toolchain
+    toolchain = NEON if toolchain in (SVE, SVE_256, SVE_512) else toolchain
     if (program, toolchain) not in plain_outputs:
         work.run(*program.command(toolchain, ["-O1", "-ffp-contract=off"]))
-        runs = program.runs(toolchain)
+        runs = program.runs(toolchain.runners[0])
         plain_outputs[program, toolchain] = [work.run(*run).stdout for run in runs]
     return plain_outputs[program, toolchain]
 
@@ -149,7 +187,8 @@ def test_prints_what_the_plain_build_prints(
     work.tool(*build.options, *program.options, *command)
 
     tolerance = 0 if build.strict else program.tolerance
-    runs = program.runs(build.toolchain)
+    runs = [run for runner in build.toolchain.runners for run in program.runs(runner)]
+    wanted = wanted * len(build.toolchain.runners)
     for threads in ["1", "3"] if "-fopenmp" in command else ["1"]:
         # Threads that spin while they wait would starve the others of a small machine.
         env = {"OMP_NUM_THREADS": threads, "OMP_WAIT_POLICY": "passive"}
@@ -161,6 +200,8 @@ def test_prints_what_the_plain_build_prints(
             assert not wrong, f"{' '.join(run)} on {threads} threads: (got, want) {wrong[:3]}"
 
     if program.expect != "any" and build.pick != "best":
+        if program.expect == "optimised" and build.toolchain in (GCC, CLANG):
+            work.tool("verify", "--", *runs[0], env={"OMP_WAIT_POLICY": "passive"})
         regions = work.profile(*runs[0])
         taken = [region["optimised_calls"] > 0 for region in regions]
         if program.expect == "optimised":
