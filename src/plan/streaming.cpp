@@ -14,7 +14,7 @@ using Loops = std::vector<std::string>;
 /// A lone loop is cut into chunks of this many iterations for the threads. Short ones leave each
 /// thread the data that it has in the program's own OpenMP loops.
 constexpr int64_t kChunk = 1024, kShortChunk = 128;
-constexpr int64_t kMostJammed = 8, kColumnBytes = 2048;
+constexpr int64_t kMostJammed = 8, kStencilRows = 2, kColumnBytes = 2048;
 constexpr double kLongBody = 20, kLongestRandomTile = 160;  ///< In scalar cycles.
 
 class StreamingSketch {
@@ -132,13 +132,17 @@ class StreamingSketch {
     return held;
   }
 
+  /// Whether an iteration of `loop` reads what the next one does.
+  bool hasNeighbours(const std::string& loop) const {
+    return countOf([&](const Band::Use& a) {
+             const Expr next = substitute(a.expr, {{loop, Affine::of(loop) + 1}});
+             return next != a.expr && countOf([&](auto& b) { return b.expr == next; }) > 0;
+           }) > 0;
+  }
+
   /// How many iterations of `outer` are worth running side by side along `inner`.
   int64_t rowsWorthJamming(const std::string& outer, const std::string& inner) const {
     const auto isShared = [&](auto& a) { return a.movesAlong(inner) && !a.movesAlong(outer); };
-    const auto hasNeighbour = [&](const Band::Use& a) {
-      const Expr next = substitute(a.expr, {{outer, Affine::of(outer) + 1}});
-      return next != a.expr && countOf([&](auto& b) { return b.expr == next; }) > 0;
-    };
     // A long body has work enough to overlap, and copies of it would only spill.
     if (scalarCycles(band_) > kLongBody) return 1;
     const auto sumsRows = [&](size_t s) { return sumsRowsOfUnknownLength(draft_, s); };
@@ -148,7 +152,7 @@ class StreamingSketch {
     if (countOf([&](auto& a) { return isShared(a) && jumpsAlong(a.expr, inner); }) > 0) return 8;
     if (countOf(isShared) > 0) return 4;
     // The rows of a skewed tile start and end anywhere, and its neighbours are in the cache.
-    return countOf(hasNeighbour) > 0 && !draft_.spanOf(band_, outer) ? 2 : 1;
+    return hasNeighbours(outer) && !draft_.spanOf(band_, outer) ? kStencilRows : 1;
   }
 
   struct Jam {
@@ -157,17 +161,25 @@ class StreamingSketch {
     bool isTiled = false;
   };
 
+  /// The loop that gains most, and of equals the innermost. But the rows of a stencil in three
+  /// dimensions share what the first cache holds anyway, and its planes share what it does not.
   Jam chooseJam(const std::string& inner, const Loops& held) {
-    Jam best;
+    std::vector<Jam> jams;
     for (const std::string& loop : band_.loops) {
       if (isJammed(loop)) return {loop, *draft_.tileOf(band_, loop), true};
       if (loop == inner || std::ranges::count(held, loop) > 0) continue;
-      const int64_t rows = std::min(rowsWorthJamming(loop, inner), draft_.extentOf(band_, loop));
-      if (rows >= best.rows) best = {loop, rows};
+      jams.insert(jams.begin(),
+                  {loop, std::min(rowsWorthJamming(loop, inner), draft_.extentOf(band_, loop))});
     }
-    if (!best.loop.empty())
-      best.rows =
-          chooseCopies("jam", {1, 2, 3, 4, 6, 8, 16}, lanesOf(band_, draft_.target()), best.rows);
+    if (jams.empty()) return {};
+    std::ranges::stable_sort(jams, std::greater(), &Jam::rows);
+    const bool hasRival = jams.size() > 1 && jams[1].rows > 1;
+    const bool takesRival = hasRival && draft_.chooseWhether(band_, "jam_other",
+                                                             jams[0].rows == kStencilRows &&
+                                                                 hasNeighbours(jams[1].loop));
+    Jam best = jams[takesRival ? 1 : 0];
+    best.rows =
+        chooseCopies("jam", {1, 2, 3, 4, 6, 8, 16}, lanesOf(band_, draft_.target()), best.rows);
     return best;
   }
 
