@@ -6,6 +6,9 @@ endif()
 # Designated initialisers leave out members on purpose; gcc 12 misjudges std::string's operator+.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
                     "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow;-Wno-stringop-overread>")
+# Clang 19 finds a deprecated call in gcc 12's std::stable_sort, and misjudges generic lambdas.
+add_compile_options(
+  "$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations;-Wno-unused-lambda-capture>")
 
 # add_room(NAME [USES room...] [LIBRARIES library...] [TEST_USES room...])
 #

@@ -11,7 +11,9 @@
 #include <fstream>
 #include <map>
 #include <random>
+#include <set>
 
+#include "ir/uses.h"
 #include "support/error.h"
 
 namespace lw {
@@ -141,6 +143,7 @@ Image::Image(const Region& region, const Capture& capture, bool nudge)
   place(capture);
   load(capture, nudge);
   seal();
+  readsOutputs_ = readsWhatItWrites();
   std::ranges::copy(spansOf(region, capture), std::back_inserter(initialSlots_));
   slots_ = initialSlots_;
 }
@@ -236,6 +239,21 @@ void Image::seal() {
   }
 }
 
+bool Image::readsWhatItWrites() const {
+  std::set<const Array*> read;
+  for (const Array& array : region_.arrays)
+    if (firstUse(region_.body, array.name) == FirstUse::Read) read.insert(&array);
+  std::multimap<char*, const Segment*> sorted;
+  for (const Segment& segment : segments_) sorted.emplace(segment.memory, &segment);
+  char *readEnd = nullptr, *writtenEnd = nullptr;
+  for (const auto& [begin, segment] : sorted) {
+    if (read.contains(segment->array)) readEnd = std::max(readEnd, begin + segment->size);
+    if (segment->written) writtenEnd = std::max(writtenEnd, begin + segment->size);
+    if (begin < std::min(readEnd, writtenEnd)) return true;
+  }
+  return false;
+}
+
 std::vector<Output> Image::outputs() const {
   std::vector<Output> outputs;
   for (size_t slot = 0; slot < region_.scalars.size(); ++slot) {
@@ -253,6 +271,7 @@ std::vector<Output> Image::outputs() const {
 
 void Image::restore() {
   std::ranges::copy(initialSlots_, slots_.begin());
+  if (!readsOutputs_) return;
   for (const Segment& segment : segments_) segment.before.copy(segment.memory, segment.size);
 }
 

@@ -27,7 +27,8 @@ class Image {
   /// The scalars that the program reads later, then the written ranges.
   std::vector<Output> outputs() const;
 
-  /// Undoes what a call may do.
+  /// Makes the next call like the first. Outputs that no call reads stay as they are, in the caches
+  /// of the threads that wrote them.
   void restore();
 
   /// Whether the bytes that share a page with a written range are as they were.
@@ -52,6 +53,7 @@ class Image {
   void place(const Capture& capture);
   void load(const Capture& capture, bool nudge);
   void seal();
+  bool readsWhatItWrites() const;
 
   const Region& region_;
   std::vector<Value> initialSlots_, slots_;
@@ -59,6 +61,7 @@ class Image {
   std::vector<Segment> segments_;
   std::vector<std::pair<char*, void*>> rows_;  ///< An entry of a table, and where it now points.
   std::vector<Margin> margins_;
+  bool readsOutputs_ = true;
 };
 
 }  // namespace lw

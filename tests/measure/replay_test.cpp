@@ -113,6 +113,17 @@ TEST_F(Replay, AFaultThatTheCapturedSizeHidesIsFound) {
   EXPECT_THAT(trial.detail, HasSubstr("made-up data (n="));
 }
 
+TEST_F(Replay, OutputsThatAreNeverReadAreNotRestoredBetweenCalls) {
+  start(R"(void f(int n, double *y, const double *x) {
+           #pragma loopwright
+             for (int i = 0; i < n; i++) y[i] = x[i];
+           })",
+        600);
+  const std::string copy = "for (long i = 0; i < n; i++) y[i] = x[i];";
+  EXPECT_TRUE(judge("static int calls; if (!calls++) " + copy).passed());
+  EXPECT_EQ(judge("y[0] = x[0];").verdict, Verdict::Wrong);
+}
+
 TEST_F(Replay, RowPointersFollowTheirRows) {
   start(R"(void f(int n, double **y, double **x) {
            #pragma loopwright
