@@ -6,9 +6,11 @@
 #include "driver/ccache.h"
 #include "driver/commands.h"
 #include "driver/stand_in.h"
+#include "driver/steady_path.h"
 #include "driver/user_cache.h"
 #include "frontend/prescan.h"
 #include "support/files.h"
+#include "support/hash.h"
 #include "support/interrupt.h"
 #include "support/process.h"
 
@@ -86,38 +88,50 @@ class RewrittenCall {
       : call_(call), arguments_(call.arguments) {
     folder_ = usesCompilerCache(call) ? repeatable_.emplace(purposeOf(call, translations)).path()
                                       : temporary_.emplace().path();
+    if (temporary_ && recordsInputPath(call)) folder_ = steady_.emplace(folder_, call).path();
     std::ranges::move(flagsForFpMode(options, call), std::back_inserter(arguments_));
     for (const auto& [argument, translation] : translations) {
       if (translation.source.parseError) {
         arguments_.emplace_back("-Wno-unknown-pragmas");  // Its markers stay.
         continue;
       }
+      if (!needsRewriting(translation)) continue;
       const StandIn& standIn =
-          standIns_.emplace_back(translation, call, folder_ / std::to_string(argument));
+          standIns_.emplace_back(translation, call, folderFor(translation.source.path));
       arguments_[argument] = standIn.path();
       std::ranges::copy(standIn.flags(), std::back_inserter(arguments_));
     }
   }
 
-  int runCompiler() {
+  /// With `holdsErrors`, the compiler's diagnostics are returned and not shown.
+  Outcome runCompiler(bool holdsErrors = false) {
     const std::string output = call_.output().value_or("-");
     const bool preprocesses = call_.has("-E");
     const bool printsDependencies = call_.valuesOf({"-MF"}) == Words{"-"};
     // With a base folder, ccache would respell the stand-ins' paths past our mending.
-    const Outcome outcome = run({.words = command(),
-                                 .environment = {{"CCACHE_BASEDIR", ""}},
-                                 .capture = printsDependencies || (preprocesses && output == "-")});
-    fmt::print(stderr, "{}", outcome.errors);
-    fmt::print("{}", mended(outcome.output, preprocesses ? &StandIn::mendPreprocessed
-                                                         : &StandIn::mendDependencies));
+    Outcome outcome =
+        run({.words = command(),
+             .environment = {{"CCACHE_BASEDIR", ""}},
+             .capture = holdsErrors || printsDependencies || (preprocesses && output == "-")});
+    if (!holdsErrors) fmt::print(stderr, "{}", outcome.errors);
+    if (!holdsErrors || outcome.status == 0)
+      fmt::print("{}", mended(outcome.output, preprocesses ? &StandIn::mendPreprocessed
+                                                           : &StandIn::mendDependencies));
     if (preprocesses) mendFile(output, &StandIn::mendPreprocessed);
     for (const fs::path& file : possibleDependencyFiles(call_))
       mendFile(file, &StandIn::mendDependencies);
-    return outcome.status;
+    return outcome;
   }
 
  private:
   using Mend = std::string (StandIn::*)(std::string) const;
+
+  /// Its name tells sources apart, and depends on nothing else in the call.
+  fs::path folderFor(const std::string& source) const {
+    fs::path folder = folder_ / stableHash(call_.remapped(source, "-fmacro-prefix-map="));
+    while (fs::exists(folder)) folder += "_";
+    return folder;
+  }
 
   /// A line that needed a response file may be too long without one.
   Words command() const {
@@ -148,20 +162,33 @@ class RewrittenCall {
   Words arguments_;
   std::optional<RepeatableFolder> repeatable_;
   std::optional<TemporaryFolder> temporary_;
-  fs::path folder_;  ///< Of whichever of those two there is.
+  std::optional<SteadyPath> steady_;
+  fs::path folder_;  ///< The path of the last of those that there is.
   std::vector<StandIn> standIns_;
 };
 
-/// After the compiler has failed, tries the sources as written. If they fail too, the fault is
-/// their own and has been reported.
-bool buildsAsWritten(const Options& options, const CompilerCall& call, Words command) {
+/// Whether a second run of the compiler would find its input again, and add nothing to a stream.
+bool canBeRepeated(const CompilerCall& call) {
+  const auto isFile = [](const SourceFile& source) { return fs::is_regular_file(source.path); };
+  return !call.has("-E") && call.output() != "-" && call.valuesOf({"-MF"}) != Words{"-"} &&
+         std::ranges::count(call.arguments, "-") == 0 && std::ranges::all_of(call.sources, isFile);
+}
+
+/// After the compiler has ended with `status`, tries the sources with only their markers removed.
+/// If they fail too, the fault is their own.
+bool buildsAsWritten(const Options& options, const CompilerCall& call,
+                     std::map<size_t, Translation> translations, int status) {
+  bool hadCode = false;
+  for (auto& [argument, translation] : translations)
+    for (RegionPlan& plan : translation.plans)
+      hadCode |= std::exchange(plan, {RegionPlan::Fate::Skipped}).fate == RegionPlan::Fate::Taken;
   const bool mayFallBack = !options.frozen && options.pick.kind != Pick::Kind::Random;
-  if (!mayFallBack || call.has("-E") || call.output() == "-" || pendingInterrupt()) return false;
-  std::ranges::move(flagsForFpMode(options, call), std::back_inserter(command));
-  command.emplace_back("-Wno-unknown-pragmas");
-  const Outcome outcome = run({.words = command, .capture = true});
+  if (!hadCode || !mayFallBack || !canBeRepeated(call) || pendingInterrupt()) return false;
+  const Outcome outcome =
+      RewrittenCall(options, call, translations).runCompiler(/*holdsErrors=*/true);
+  // Status 1 comes after a full report. A compiler that crashed may not have reached the source.
+  if (status != 1 && status != outcome.status) fmt::print(stderr, "{}", outcome.errors);
   if (outcome.status != 0) return false;
-  fmt::print("{}", outcome.output);
   fmt::print(stderr,
              "loopwright: remark: the errors above come from generated code, so every region is "
              "left as written; --skip leaves out a single one\n");
@@ -177,12 +204,13 @@ bool mayNeedRewriting(const Options& options, const Words& command) {
 int runCompiler(const Options& options, const Words& command) {
   const CompilerCall call = parseCompilerCall(command);
   if (isAwaitedByCcache()) return declineCaching(call);
-  const std::map<size_t, Translation> translations = translateAll(options, call);
+  std::map<size_t, Translation> translations = translateAll(options, call);
   const DeferredInterrupts interrupts;  // The compiler ends first, and the stand-ins are removed.
   if (translations.empty()) return run({command}).status;
   const std::vector<BuildRecord> records = recordsOf(options, call, translations);
-  const int status = RewrittenCall(options, call, translations).runCompiler();
-  if (status != 0) return buildsAsWritten(options, call, command) ? 0 : status;
+  const int status = RewrittenCall(options, call, translations).runCompiler().status;
+  if (status != 0)
+    return buildsAsWritten(options, call, std::move(translations), status) ? 0 : status;
   std::ranges::for_each(records, keep);
   // Only now is it clear that the fault was not the file's, of which the compiler has the say.
   for (const auto& [argument, translation] : translations)

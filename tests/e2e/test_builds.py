@@ -477,6 +477,49 @@ def test_a_compiler_that_fails_on_generated_code_gets_the_source(project: Worksp
     assert "lw_" not in project.run("nm", "kernel.o").stdout
 
 
+def write_compiler(work: Workspace, cc: str, first: str) -> None:
+    """Makes ./cc, which runs a line of shell and then the real compiler."""
+    work.write("cc", f'#!/bin/sh\n{first}\nexec {cc} "$@"\n').chmod(0o755)
+
+
+CRASH = 'for word; do grep -qs lw_enter -- "$word" && echo "internal error" >&2 && exit 4; done'
+
+
+def test_clang_gets_the_source_without_its_markers(project: Workspace) -> None:
+    write_compiler(project, "clang-19", CRASH)
+    assert "left as written" in project.tool("./cc", "-fopenmp", "main.c", "kernel.c").stderr
+    assert project.run("./a.out").stdout == PRINTED
+
+
+def test_a_crash_on_generated_code_hides_no_error(project: Workspace) -> None:
+    write_compiler(project, "gcc", CRASH)
+    errors = project.tool("./cc", "kernel.c", status=4).stderr
+    assert errors.count("internal error") == errors.count("undefined reference to `main'") == 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "message", "runs"),
+    [
+        ("int broken = ;", "expected expression", 1),
+        ("static int idle;", "defined but not used", 2),
+        ("#pragma misspelt", "ignoring", 2),
+    ],
+)
+def test_a_fault_of_the_source_is_shown_once(
+    project: Workspace, fault: str, message: str, runs: int
+) -> None:
+    write_compiler(project, "gcc", 'case "$*" in *kernel.c*) echo >> runs;; esac')
+    project.write("kernel.c", f"{KERNEL}    {fault}\n")
+    errors = project.tool("./cc", "-Wall", "-Werror", "-c", "kernel.c", status=1).stderr
+    assert errors.count(message) == 1 and "generated code" not in errors
+    assert project.read("runs") == "\n" * runs
+
+
+def test_a_faulty_source_on_standard_input_fails_the_build(project: Workspace) -> None:
+    command = "echo 'int broken = ;' | loopwright gcc -c kernel.c -x c -"
+    assert "generated code" not in project.run("sh", "-c", command, env=ON_PATH, status=1).stderr
+
+
 def test_the_compilers_status_passes_through(project: Workspace) -> None:
     script = (
         '#!/bin/sh\ncase "$*" in *-dM*) exec gcc "$@";; esac\necho out; echo err >&2; exit 42\n'
