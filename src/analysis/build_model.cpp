@@ -341,9 +341,26 @@ class Builder {
   bool hasSplit_ = false;  ///< One arm is enough, since each split doubles its code.
 };
 
+size_t assignmentsIn(const Block& block) {
+  size_t count = 0;
+  for (const Stmt& stmt : block) {
+    if (const auto* loop = std::get_if<For>(&stmt.node))
+      count += assignmentsIn(loop->body);
+    else if (const auto* branch = std::get_if<If>(&stmt.node))
+      count += assignmentsIn(branch->then) + assignmentsIn(branch->otherwise);
+    else
+      count += std::holds_alternative<Assign>(stmt.node) ? 1 : 0;
+  }
+  return count;
+}
+
 }  // namespace
 
 Model buildModel(const Region& region, FpMode fp) {
+  // Some assignments make no statement, but privatising takes time with the square of them all.
+  if (assignmentsIn(region.body) > 4 * kMostStatements)
+    throw Refusal(0, fmt::format("it has more than {} statements", kMostStatements),
+                  "mark the nests one by one, or only the hottest of them");
   std::set<std::string> unsteady;
   std::optional<Model> model;
   while (!model) model = Builder(region, fp, unsteady).build(unsteady);

@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "support/edited_file.h"
 #include "support/error.h"
-#include "support/files.h"
 
 namespace lw {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr size_t kMostMegabytes = 256;
 
 /// A build with CC="loopwright gcc" lists us too.
 Words withoutLauncher(Words words) {
@@ -32,8 +34,9 @@ std::vector<CompileCommand> readCompileCommands(const fs::path& where) {
                     file.string()));
   std::vector<CompileCommand> commands;
   try {
-    const auto entries = nlohmann::json::parse(readFile(file)).get<std::vector<nlohmann::json>>();
-    for (const nlohmann::json& entry : entries) {
+    const auto entries =
+        nlohmann::json::parse(readEditedFile(file, "a compilation database", kMostMegabytes));
+    for (const nlohmann::json& entry : entries.get_ref<const nlohmann::json::array_t&>()) {
       const Words words = withoutLauncher(
           entry.contains("arguments") ? entry.at("arguments").get<Words>()
                                       : splitArguments(entry.at("command").get<std::string>()));

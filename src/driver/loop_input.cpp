@@ -8,6 +8,7 @@
 
 #include "driver/emit.h"
 #include "schedule/apply.h"
+#include "support/edited_file.h"
 #include "support/files.h"
 
 namespace lw {
@@ -42,7 +43,9 @@ LoopInput::LoopInput(const Options& options, const std::string& path, const Word
     readC(options, flags, asWritten);
     return;
   }
-  for (Scop& scop : readScops(readFile(path), path)) parts_.push_back({std::move(scop)});
+  constexpr size_t kMostMegabytes = 64;
+  for (Scop& scop : readScops(readEditedFile(path, "an OpenScop file", kMostMegabytes), path))
+    parts_.push_back({std::move(scop)});
   if (quiet_) return;
   for (const Part& part : parts_) remarkOnExtensions(part.scop);
 }

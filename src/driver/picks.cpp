@@ -103,9 +103,10 @@ std::vector<UnusedEntry> Picker::conflicts() const {
 std::vector<UnusedEntry> Picker::staleEntries(const Region& region,
                                               const std::set<std::string>& forms) const {
   std::vector<UnusedEntry> stale;
+  const std::string origin = originOf(region.file, region.function);
   for (const Entry& entry : usable_.entries) {
     const EntryKey& key = entry.key;
-    if (entry.origin == originOf(region.file, region.function) && !forms.contains(key.form) &&
+    if (entry.origin == origin && !forms.contains(key.form) &&
         key == keyFor(key.form, toolchain_, key.threads, key.sizeClass))
       stale.push_back({placeOf(entry.line),
                        fmt::format("the entry for '{}' is stale, and is not used: the loops there "

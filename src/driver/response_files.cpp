@@ -22,10 +22,18 @@ bool canBeRead(const std::string& path) {
   return std::filesystem::is_regular_file(path, absent) && access(path.c_str(), R_OK) == 0;
 }
 
+/// Clang skips a byte-order mark, and so takes the first word for a flag.
+Words wordsInFile(const std::string& path) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const std::string text = readFile(path);
+  const size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  return splitArguments(std::string_view(text).substr(start));
+}
+
 void expand(const Words& words, Words& result, int& files) {
   for (const std::string& word : words) {
     if (word.starts_with('@') && canBeRead(word.substr(1)) && ++files <= kMostFiles)
-      expand(splitArguments(readFile(word.substr(1))), result, files);
+      expand(wordsInFile(word.substr(1)), result, files);
     else
       result.push_back(word);
   }

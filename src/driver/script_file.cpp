@@ -9,7 +9,7 @@
 #include "schedule/apply.h"
 #include "schedule/sum_text.h"
 #include "schedule/times.h"
-#include "support/files.h"
+#include "support/edited_file.h"
 
 namespace lw {
 namespace {
@@ -21,14 +21,15 @@ constexpr int kJsonVersion = 1;
 Script stepsInJson(const std::string& text, const std::string& path) {
   Script script;
   try {
-    const Json json = Json::parse(text);
-    if (json.at("version") != kJsonVersion)
+    // The ordered kind copies its members as it grows, with a recursion as deep as they are.
+    const auto json = nlohmann::json::parse(text);
+    if (const auto& version = json.at("version"); version != kJsonVersion)
       throw InputError(fmt::format("{}: version {} is not known to this release", path,
-                                   json.at("version").dump()));
-    const Json& regions = json.at("regions");
+                                   version.is_primitive() ? version.dump() : version.type_name()));
+    const auto& regions = json.at("regions");
     for (size_t r = 0; r < regions.size(); ++r) {
       if (r > 0) script.push_back({"region", {std::to_string(r + 1)}});
-      for (const Json& step : regions.at(r).at("steps"))
+      for (const auto& step : regions.at(r).at("steps"))
         script.push_back({step.at("primitive"), step.at("arguments")});
     }
   } catch (const Json::exception& error) {
@@ -111,10 +112,8 @@ std::string exported(LoopInput& input, const Script& script, ScriptFormat format
 }  // namespace
 
 std::vector<Script> readScripts(const std::string& path, const LoopInput& input) {
-  std::string text = readFile(path);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    throw InputError(fmt::format("{}: the file is UTF-16; save it as UTF-8", path));
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  constexpr size_t kMostMegabytes = 16;
+  const std::string text = readEditedFile(path, "a script", kMostMegabytes);
   const size_t first = text.find_first_not_of(" \t\r\n");
   const Script all = first != std::string::npos && text[first] == '{' ? stepsInJson(text, path)
                                                                       : parseScript(text);

@@ -13,6 +13,8 @@ namespace {
 using Fate = RegionPlan::Fate;
 using Origin = MarkedRegion::Origin;
 
+constexpr size_t kMostSourceMegabytes = 64, kMostRegions = 2000;
+
 /// What the names in a region's code start with, and none of the user's do.
 std::string nameFor(size_t region, const MarkedSource& source) {
   std::string name = fmt::format("lw_r{}", region);
@@ -89,6 +91,10 @@ class Planner {
   RegionPlan attempt(size_t index) const {
     const MarkedRegion& marked = source_.regions[index];
     if (marked.refusal) return {Fate::Refused, marked.refusal};
+    if (index >= kMostRegions)
+      return {Fate::Refused,
+              Refusal(0, fmt::format("the file has more than {} regions", kMostRegions),
+                      "divide the file")};
     try {
       return take(marked, nameFor(index, source_));
     } catch (const Refusal& refusal) {
@@ -187,9 +193,16 @@ void remarkOnAdoption(const Translation& translation) {
 
 Translation parseAsCompiler(const Options& options, const CompilerCall& call,
                             const SourceFile& file, const Reach& reach) {
-  const std::string text = readFile(file.path);
+  std::error_code unknown;
+  const bool isTooLarge =
+      std::filesystem::file_size(file.path, unknown) > kMostSourceMegabytes << 20 && !unknown;
+  const std::string text = isTooLarge ? "" : readFile(file.path);
   auto [dialect, toolchain] = probeCompiler(options, call, file);
   Translation translation{toolchain, parseSource(file.path, text, dialect, reach)};
+  if (isTooLarge)
+    translation.source.parseError =
+        fmt::format("{}: the file is larger than {} MB, the limit for a source", file.path,
+                    kMostSourceMegabytes);
   while (answerQuestions(call, file, translation.source.reservedNames, dialect))
     translation.source = parseSource(file.path, text, dialect, reach);
   return translation;

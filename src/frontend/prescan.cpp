@@ -17,7 +17,7 @@ constexpr size_t kAbsent = std::string_view::npos;
 size_t literalLength(std::string_view text) {
   size_t length = 1;
   while (length < text.size() && text[length] != text[0] && text[length] != '\n')
-    length += text[length] == '\\' ? 2 : 1;
+    length += text[length] != '\\' ? 1 : text.substr(length + 1).starts_with("\r\n") ? 3 : 2;
   return std::min(length + 1, text.size());
 }
 
@@ -50,7 +50,7 @@ std::vector<std::string_view> includedNames(std::string_view text) {
   constexpr std::string_view kWord = "include";
   std::vector<std::string_view> names;
   for (size_t at = findText(text, kWord); at != kAbsent; at = findText(text, kWord, at + 1)) {
-    const size_t open = text.find_first_not_of(" \t", at + kWord.size());
+    const size_t open = text.find_first_not_of(" \t\\\r\n", at + kWord.size());
     if (open == kAbsent || (text[open] != '"' && text[open] != '<')) continue;
     const size_t close = text.find_first_of("\">\n", open + 1);
     if (close != kAbsent) names.push_back(text.substr(open + 1, close - open - 1));

@@ -1,5 +1,7 @@
 #include "openscop/accesses.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
 
@@ -7,6 +9,8 @@
 
 namespace lw {
 namespace {
+
+constexpr size_t kMostDependences = 20'000;
 
 /// For a message, such as `A[i - 1][*]`.
 Expr expressionOf(const ScopAccess& access) {
@@ -93,6 +97,8 @@ class DependenceFinder {
                   const std::vector<Affine>& second) {
     const auto add = [&](Constraints pairs) {
       if (!isEmpty(pairs)) dependences_.emplace_back(dependence).pairs = std::move(pairs);
+      if (dependences_.size() > kMostDependences)
+        throw Refusal(0, fmt::format("the scop has more than {} dependences", kMostDependences));
     };
     for (size_t d = 0; d < first.size(); ++d) {
       const Affine distance = primed(second[d]) - first[d];

@@ -176,6 +176,19 @@ class ScatteringReader {
   Quotients quotients_;
 };
 
+void checkLimits(const Scop& scop) {
+  constexpr size_t kMostStatements = 1000, kMostIterators = 32;
+  if (scop.statements.size() > kMostStatements)
+    throw InputError(
+        fmt::format("{}: the scop has more than {} statements", scop.file, kMostStatements));
+  for (const ScopStatement& statement : scop.statements)
+    for (const ScopRelation& relation : statement.relations)
+      if (const ScopPart& part = relation.parts[0];
+          (relation.kind == "DOMAIN" ? part.outputs : part.inputs) > kMostIterators)
+        throw InputError(fmt::format("{}:{}: the statement has more than {} iterators", scop.file,
+                                     relation.line, kMostIterators));
+}
+
 }  // namespace
 
 size_t ScopProgram::memberOf(const Statement& piece) const {
@@ -183,6 +196,7 @@ size_t ScopProgram::memberOf(const Statement& piece) const {
 }
 
 ScopProgram programOf(Scop scop) {
+  checkLimits(scop);
   ScopProgram program{std::move(scop)};
   const ScopRelation& context = program.scop.context;
   program.parameters =

@@ -11,13 +11,37 @@
 namespace lw {
 namespace {
 
+constexpr size_t kMostSteps = 10'000;
+
 [[noreturn]] void blame(const Script& script, size_t step, const std::string& fault) {
   throw ScriptError(fmt::format("step {}, '{}': {}", step + 1, toString(script[step]), fault));
+}
+
+/// The step after which a fault of the result never goes away. Far from the end of a long script
+/// the search takes strides, as each look costs a whole check.
+size_t stepAtFault(const Schedule& start, const Script& script, const std::string& fault) {
+  constexpr size_t kSingleSteps = 32;
+  const auto isFaulty = [&](size_t steps) {
+    const Script first(script.begin(), script.begin() + steps);
+    return steps > 0 && std::ranges::count(faultsOf(applySteps(start, first)), fault) > 0;
+  };
+  size_t sound = script.size() - 1, faulty = script.size();
+  while (isFaulty(sound)) {
+    faulty = sound;
+    sound -= std::min(sound, 1 + (script.size() - sound) / kSingleSteps);
+  }
+  while (sound + 1 < faulty) {
+    const size_t middle = (sound + faulty) / 2;
+    (isFaulty(middle) ? faulty : sound) = middle;
+  }
+  return sound;
 }
 
 }  // namespace
 
 Schedule applySteps(Schedule schedule, const Script& script) {
+  if (script.size() > kMostSteps)
+    throw ScriptError(fmt::format("the script has more than {} steps", kMostSteps));
   for (size_t step = 0; step < script.size(); ++step) {
     try {
       if (!script[step].primitive.empty()) applyStep(schedule, script[step]);
@@ -35,11 +59,7 @@ Schedule applyScript(const Schedule& start, const Script& script) {
   Schedule result = applySteps(start, script);
   const std::vector<std::string> faults = faultsOf(result);
   if (faults.empty()) return settled(std::move(result));
-  // The step at fault is the one after which the fault never goes away.
-  Script before(script.begin(), script.end() - 1);
-  while (!before.empty() && std::ranges::count(faultsOf(applySteps(start, before)), faults[0]) > 0)
-    before.pop_back();
-  blame(script, before.size(), faults[0]);
+  blame(script, stepAtFault(start, script, faults[0]), faults[0]);
 }
 
 Schedule withoutDependences(Schedule schedule) {

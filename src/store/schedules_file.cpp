@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "store/schedules_text.h"
+#include "support/edited_file.h"
 #include "support/file_handle.h"
 #include "support/files.h"
 
@@ -21,9 +22,12 @@ bool isAbsent(const fs::path& path) {
   return fs::status(path, ignored).type() == fs::file_type::not_found;
 }
 
-SchedulesText load(const fs::path& path) {
-  return {isAbsent(path) ? "" : readFile(path), path.string()};
+std::string textOf(const fs::path& path) {
+  constexpr size_t kMostMegabytes = 16;
+  return isAbsent(path) ? "" : readEditedFile(path, "a schedules file", kMostMegabytes);
 }
+
+SchedulesText load(const fs::path& path) { return {textOf(path), path.string()}; }
 
 fs::path folderOf(const fs::path& path) {
   return fs::weakly_canonical(fs::absolute(path)).parent_path();
@@ -72,7 +76,7 @@ std::vector<Entry> readSchedules(const fs::path& path) { return load(path).entri
 
 UsableSchedules readUsableSchedules(const fs::path& path) {
   UsableSchedules usable;
-  const std::string text = withoutConflicts(isAbsent(path) ? "" : readFile(path), usable.conflicts);
+  const std::string text = withoutConflicts(textOf(path), usable.conflicts);
   usable.entries = SchedulesText(text, path.string()).entries();
   return usable;
 }
@@ -81,7 +85,8 @@ std::vector<Entry> entriesFor(const std::vector<Entry>& entries, const std::stri
                               const Toolchain& toolchain) {
   std::vector<Entry> matching;
   for (const Entry& entry : entries)
-    if (entry.key == keyFor(form, toolchain, entry.key.threads, entry.key.sizeClass))
+    if (entry.key.form == form &&
+        entry.key == keyFor(form, toolchain, entry.key.threads, entry.key.sizeClass))
       matching.push_back(entry);
   return matching;
 }

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <iterator>
+#include <set>
 #include <sstream>
 #include <utility>
 
@@ -116,6 +117,7 @@ std::string originOf(const std::filesystem::path& source, const std::string& fun
 // A conflict spoils each entry that has a line in it, or that one of its sides would continue.
 std::string withoutConflicts(std::string_view text, std::vector<int>& conflicts) {
   std::vector<std::string> lines;
+  std::set<std::string> versions;
   std::istringstream stream{std::string(text)};
   std::optional<size_t> entry;  // The first line of the last entry before a conflict.
   bool isInside = false, isSpoiled = false;
@@ -136,9 +138,9 @@ std::string withoutConflicts(std::string_view text, std::vector<int>& conflicts)
       isSpoiled = false;
     }
     if (!first.empty() && first != "region" && mayContinue && entry)
-      std::fill(lines.begin() + *entry, lines.end(), "");
+      std::fill(lines.begin() + std::exchange(*entry, lines.size()), lines.end(), "");
     if (!first.empty()) mayContinue = false;
-    const bool isVersion = first == "version" && !entry && std::ranges::count(lines, line) == 0;
+    const bool isVersion = first == "version" && !entry && versions.insert(line).second;
     lines.push_back(isSpoiled && !isVersion ? "" : line);
   }
   return fmt::to_string(fmt::join(lines, "\n"));

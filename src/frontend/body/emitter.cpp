@@ -10,10 +10,15 @@
 namespace lw {
 namespace {
 
-constexpr int kMostStatements = 30000;
+constexpr int kMostStatements = 30000, kMostNames = 200000;
 /// Each of these marks ends the wanted part of a provisional name.
 constexpr char kIncidental = '@', kUsers = '#';
 constexpr std::string_view kTurns = "turn@@", kFlag = "done@@";
+
+Refusal tooLarge(int most, std::string_view what) {
+  return {0, fmt::format("with the functions that it calls, it has more than {} {}", most, what),
+          "mark smaller loops, or those inside the functions"};
+}
 
 /// Until its label is reached, a jump is the statement `flag = 1`.
 bool isJump(const Stmt& stmt, const Expr& flag) {
@@ -64,9 +69,7 @@ void skipAfterJumps(Block& block, const Expr& flag) {
 }  // namespace
 
 void Emitter::add(decltype(Stmt::node) node) {
-  if (++statements_ > kMostStatements)
-    throw Refusal(0, "the functions that it calls are too large",
-                  "mark the loops inside those functions");
+  if (++statements_ > kMostStatements) throw tooLarge(kMostStatements, "statements");
   open_.back().statements.push_back({std::move(node), line});
 }
 
@@ -85,6 +88,7 @@ Block Emitter::collect(Kind kind, const Lower& lower) {
 }
 
 Block Emitter::upTo(const std::function<void(const Label&)>& lower) {
+  if (names_ > kMostNames) throw tooLarge(kMostNames, "calls and variables");
   const Expr flag = variable(fmt::format("{}{}", kFlag, ++names_), Type::I32);
   Block block = straight([&] { lower({flag, clock_}); });
   if (!namesStored(block).contains(flag.name)) return block;

@@ -3,6 +3,7 @@
 #include <clang/AST/Attr.h>
 
 #include "frontend/clang/lowering.h"
+#include "frontend/clang/nesting.h"
 #include "frontend/other_pragmas.h"
 
 namespace lw {
@@ -84,12 +85,14 @@ void Lowering::checkInlinable(const clang::FunctionDecl* function) const {
       : function->getMostRecentDecl()->isWeak() ? ", which is weak"
       : definition->isVariadic()                ? ", which takes any number of arguments"
       : definition->isMultiVersion()            ? ", which has several versions"
-      : llvm::count_if(frames_, [&](const Frame& f) { return f.function == definition; }) > 0 ||
-              frames_.size() > kDeepestCalls
+      : llvm::count_if(frames_, [&](const Frame& f) { return f.function == definition; }) > 0
           ? ", which is recursive"
       : isInterposable(*definition)
           ? ", which another library could replace, as it is neither static nor inline"
           : nullptr;
+  if (!fault && frames_.size() > kDeepestCalls)
+    throw Refusal(0, "its calls are more than " + std::to_string(kDeepestCalls) + " deep",
+                  "mark the loops inside the functions that it calls");
   if (fault)
     throw refusal("it calls " + inQuotes(function->getNameAsString()) + fault,
                   "move the call out of the nest, or define the function here as a small static "
@@ -117,6 +120,7 @@ void Lowering::inlineBody(const clang::FunctionDecl* function,
   function = function->getDefinition();
   const std::string calls = "it calls " + inQuotes(function->getNameAsString());
   Frame callee{.function = function, .result = result};
+  callee.nesting = checkedNesting(function->getBody(), frame().nesting);
   Unsequenced operands(emitter_);
   if (object) {
     const Place self = locals_.create("self");

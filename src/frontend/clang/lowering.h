@@ -53,6 +53,7 @@ class Lowering {
     Target self, result;
     std::map<const clang::VarDecl*, Place> variables;
     std::optional<Emitter::Label> onReturn, onBreak, onContinue;
+    int nesting = 0;  ///< Of its body, with that of its callers.
   };
 
   struct Loop {

@@ -171,9 +171,10 @@ void collect(clang::CompilerInstance& compiler, Transcript& transcript,
              const FirstError& clangErrors, const Dialect& dialect, const Reach& reach,
              MarkedSource& source) {
   const clang::SourceManager& sources = compiler.getSourceManager();
-  const std::optional<MarkerFault>& error = clangErrors.error;
-  if (transcript.errors.empty()) checkMarkerPlacement(transcript);
-  if (transcript.errors.empty() && error &&
+  const bool isWhole = !transcript.passedLimit;
+  const std::optional<MarkerFault>& error = isWhole ? clangErrors.error : transcript.passedLimit;
+  if (isWhole && transcript.errors.empty()) checkMarkerPlacement(transcript);
+  if (isWhole && transcript.errors.empty() && error &&
       transcript.clauseLocations.contains(error->location.getRawEncoding()))
     transcript.errors.push_back(*error);
   throwIfMalformed(sources, transcript);

@@ -148,8 +148,8 @@ void RegionBuilder::lower(const Statements& statements, TokenRange tokens, Marke
 
   if (!around_.uses) around_.uses.emplace(syntax_, *around_.function);
   region.bound = lowerStatements(statements, syntax_, *around_.uses, around, loops.privates);
-  for (const LoggedToken* pragma : log.pragmasIn({0, tokens.begin}))
-    checkEarlierPragma(*pragma, region.bound, dialect_.openmp);
+  for (const LoggedToken* pragma : filePragmas_)
+    if (pragma < &log[tokens.begin]) checkEarlierPragma(*pragma, region.bound, dialect_.openmp);
   applyDirectives(loops.directives, region.bound);
   takeClauses(statements, loops, region);
 }

@@ -50,6 +50,7 @@ class RegionBuilder {
   const MacroTest& isMacro_;
   SourceEditor& editor_;
   Surroundings& around_;
+  Pragmas filePragmas_ = syntax_.log.pragmasIn({0, syntax_.log.tokens.size()});
 };
 
 }  // namespace lw

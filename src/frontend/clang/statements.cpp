@@ -7,6 +7,7 @@
 #include "frontend/body/tidy.h"
 #include "frontend/clang/error_paths.h"
 #include "frontend/clang/lowering.h"
+#include "frontend/clang/nesting.h"
 
 namespace lw {
 namespace {
@@ -98,6 +99,8 @@ BoundRegion lowerStatements(const std::vector<const clang::Stmt*>& statements, c
 
 BoundRegion Lowering::run() && {
   noteLine(region_.front());
+  for (const clang::Stmt* stmt : region_)
+    frame().nesting = std::max(frame().nesting, checkedNesting(stmt, 0));
   // The region works on its own copy of each pointer that it changes.
   for (const clang::VarDecl* pointer : lessons_.changedPointers) {
     const Place outer = outerVariable(pointer, pointer->getNameAsString());

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "frontend/clang/include_recorder.h"
+#include "frontend/clang/parse_limits.h"
 #include "frontend/other_pragmas.h"
 #include "frontend/words.h"
 
@@ -15,6 +16,19 @@ namespace {
 using clang::SourceLocation;
 using clang::Token;
 namespace tok = clang::tok;
+
+/// The first line, and those that backslashes join to it.
+std::string logicalLine(llvm::StringRef text) {
+  std::string joined;
+  for (bool continues = true; continues;) {
+    const auto [first, rest] = text.split('\n');
+    llvm::StringRef line = first.rtrim();
+    continues = line.consume_back("\\");
+    joined += line;
+    text = rest;
+  }
+  return llvm::StringRef(joined).trim().str();
+}
 
 /// Hands the pragmas that start with one word to a function.
 class PragmaHook : public clang::PragmaHandler {
@@ -94,7 +108,7 @@ class Recorder : public clang::PPCallbacks {
         transcript_(transcript) {
     for (const char* word : {"loopwright", "scop", "endscop"})
       preprocessor.AddPragmaHandler(new PragmaHook(word, hook()));
-    preprocessor.setTokenWatcher([this](const Token& token) { logToken(token); });
+    preprocessor.setTokenWatcher([this](const Token& token) { watch(token); });
   }
 
   /// By the first of these the parser has installed its own handlers.
@@ -114,7 +128,7 @@ class Recorder : public clang::PPCallbacks {
     const auto& lexer = static_cast<const clang::Lexer&>(*preprocessor_.getCurrentLexer());
     const llvm::StringRef rest(lexer.getBufferLocation(),
                                lexer.getBuffer().end() - lexer.getBufferLocation());
-    LoggedToken& pragma = log(location, rest.substr(0, rest.find('\n')).trim().str());
+    LoggedToken& pragma = log(location, logicalLine(rest));
     pragma.kind = LoggedToken::Kind::Pragma;
     pragma.words = splitWords(pragma.text);
     pragma.line = sources_.getPresumedLineNumber(location);
@@ -158,6 +172,21 @@ class Recorder : public clang::PPCallbacks {
     entry.fromMacro = location.isMacroID();
     std::tie(entry.begin, entry.end) = bytesAt(preprocessor_, location);
     return entry;
+  }
+
+  void watch(const Token& token) {
+    if (!transcript_.passedLimit)
+      if (const std::optional<std::string> limit =
+              limits_.count(token, transcript_.log.tokens.size()))
+        transcript_.passedLimit = {token.getLocation(), *limit};
+    if (!transcript_.passedLimit) return logToken(token);
+    // The parser gives up at the end of a file. Should it read on, it meets another.
+    auto end = std::make_unique<Token[]>(1);
+    end[0].startToken();
+    end[0].setKind(tok::eof);
+    end[0].setLocation(token.getLocation());
+    preprocessor_.EnterTokenStream(std::move(end), 1, /*DisableMacroExpansion=*/true,
+                                   /*IsReinject=*/false);
   }
 
   void logToken(const Token& token) {
@@ -257,6 +286,7 @@ class Recorder : public clang::PPCallbacks {
   clang::SourceManager& sources_;
   Transcript& transcript_;
   std::vector<std::unique_ptr<clang::PragmaHandler>> replacedHandlers_;
+  ParseLimits limits_;
   bool inLoggedPragma_ = false, inOwnPragma_ = false;
   int braceDepth_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <clang/Basic/SourceLocation.h>
 
+#include <optional>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -36,6 +37,7 @@ struct Transcript {
   TokenLog log;
   std::vector<Marker> markers;
   std::vector<MarkerFault> errors, warnings;
+  std::optional<MarkerFault> passedLimit;  ///< If set, the parser was stopped there.
   std::vector<SourceText> headers;
   std::vector<Include> includes;
   /// The locations of the tokens that stand for clauses: an error there is the directive's.
