@@ -161,6 +161,10 @@ void bindArguments(nb::module_& module) {
 }
 
 void bindCompiler(nb::module_& module) {
+  nb::class_<Affine>(module, "Sum")
+      .def_ro("terms", &Affine::terms)
+      .def_ro("constant", &Affine::constant);
+
   nb::class_<Sighting>(module, "Sighting")
       .def_ro("kind", &Sighting::kind)
       .def_ro("place", &Sighting::place)
@@ -169,7 +173,16 @@ void bindCompiler(nb::module_& module) {
       .def_ro("unmasked", &Sighting::unmasked)
       .def_ro("extent", &Sighting::extent)
       .def_ro("follows", &Sighting::follows)
-      .def_ro("element_bits", &Sighting::elementBits);
+      .def_ro("element_bits", &Sighting::elementBits)
+      .def_ro("offsets", &Sighting::offsets, nb::rv_policy::copy)
+      .def_ro("limits", &Sighting::limits, nb::rv_policy::copy)
+      .def_ro("obscure", &Sighting::obscure)
+      .def_ro("drops_rest", &Sighting::dropsRest);
+
+  nb::class_<KernelSurvey>(module, "Survey")
+      .def_ro("sightings", &KernelSurvey::sightings, nb::rv_policy::copy)
+      .def_ro("sizes", &KernelSurvey::sizes)
+      .def_ro("counts", &KernelSurvey::counts);
 
   nb::class_<Translation>(module, "Translation")
       .def_prop_ro("source", [](const Translation& self) { return self.text.source; })
@@ -198,9 +211,8 @@ void bindCompiler(nb::module_& module) {
       .def(nb::new_([](std::string_view text) { return parseTtir(text); }))
       .def("survey",
            [](const TtirModule& self, const std::vector<int64_t>& arguments,
-              const std::array<int64_t, 3>& program) {
-             KernelSurvey survey = surveyKernel(self, arguments, program);
-             return std::pair(std::move(survey.sightings), std::move(survey.sizes));
+              const std::array<int64_t, 3>& program, const std::array<int64_t, 3>& grid) {
+             return surveyKernel(self, arguments, program, grid);
            })
       .def(
           "translate",

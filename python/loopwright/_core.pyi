@@ -18,6 +18,10 @@ class Arguments:
     def sizes(self, positions: Sequence[int]) -> bytes:
         """A key for the arrays' size, the threads at hand, and the integers at those positions."""
 
+class Sum:
+    terms: dict[str, int]
+    constant: int
+
 class Sighting:
     """See src/triton/survey.h."""
 
@@ -29,6 +33,15 @@ class Sighting:
     extent: int | None
     follows: set[str]
     element_bits: int
+    offsets: Sum
+    limits: list[Sum]
+    obscure: set[int]
+    drops_rest: bool
+
+class Survey:
+    sightings: list[Sighting]
+    sizes: set[int]
+    counts: dict[str, int]
 
 class Translation:
     source: str
@@ -44,8 +57,8 @@ class Translation:
 class Module:
     def __init__(self, ttir: str) -> None: ...
     def survey(
-        self, arguments: Sequence[int], program: Sequence[int]
-    ) -> tuple[list[Sighting], set[int]]: ...
+        self, arguments: Sequence[int], program: Sequence[int], grid: Sequence[int]
+    ) -> Survey: ...
     def translate(
         self,
         vector_bytes: int,

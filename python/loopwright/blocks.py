@@ -5,11 +5,13 @@ a parameter belongs to it.
 """
 
 import contextlib
+import itertools
 import math
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from typing import TypeVar
 
 from triton.errors import TritonError
 
@@ -49,6 +51,7 @@ class Tile:
     """A block that is loaded, stored or multiplied. An axis is a size, times some parameters."""
 
     kind: str
+    place: str
     axes: tuple[tuple[float, tuple[str, ...]], ...]
     element_bits: int
 
@@ -65,16 +68,33 @@ class Tile:
 class Layout:
     roles: dict[str, Role]
     tiles: tuple[Tile, ...]
+    steppers: dict[str, set[str]]
+    """The grid's axes and the places of the loops that answer to each parameter."""
+    extents: dict[str, int]
+    """Those of the stepped blocks that the kernel itself shows."""
     reads_grid: bool
     """Which sizes are safe depends on the grid, and not only on the arguments."""
 
+    def covers(self, name: str, size: int) -> bool:
+        return size >= self.extents.get(name, math.inf)
+
+
+Placed = TypeVar("Placed", Sighting, Tile)
+
+
+def paired(
+    before: Sequence[Sighting], after: Sequence[Placed]
+) -> list[tuple[Sighting, Placed | None]]:
+    """Unrolling may change how many operations a line has, so they are matched line by line."""
+    lines: dict[object, list[Placed]] = defaultdict(list)
+    for other in after:
+        lines[other.kind, other.place].append(other)
+    turns = {line: itertools.cycle(others) for line, others in lines.items()}
+    return [(one, next(turns.get((one.kind, one.place), iter(())), None)) for one in before]
+
 
 def _paired(before: Sequence[Sighting], after: Sequence[Sighting]) -> Pairs:
-    """Unrolling may change how many operations a line has, so they are matched line by line."""
-    others = defaultdict(list)
-    for sighting in after:
-        others[sighting.kind, sighting.place].append(sighting)
-    return [(one, (others[one.kind, one.place] or [one]).pop(0)) for one in before]
+    return [(one, other or one) for one, other in paired(before, after)]
 
 
 class Inspection:
@@ -91,6 +111,7 @@ class Inspection:
         self._place, self._probe, self._changes = place, probe, changes
         self._survey, self._grid = survey, grid
         self._reads_grid = False
+        self._extents: dict[str, int] = {}
         self._sightings = survey(probe, (0, 0, 0))
         self._pairs = {name: self._compare(name, (0, 0, 0)) for name in probe}
 
@@ -106,7 +127,8 @@ class Inspection:
             name: self._role(name, extents.get(name), reference.get(name), name in last_axes)
             for name in self._probe
         }
-        return Layout(roles, tiles, self._reads_grid)
+        steppers = {name: set(self._steppers(name)) for name in self._probe}
+        return Layout(roles, tiles, steppers, self._extents, self._reads_grid)
 
     def _tiles(self) -> Iterator[Tile]:
         for index, sighting in enumerate(self._sightings):
@@ -123,7 +145,7 @@ class Inspection:
                 for name in names:
                     unit /= self._probe[name]
                 axes.append((unit, names))
-            yield Tile(sighting.kind, tuple(axes), sighting.element_bits)
+            yield Tile(sighting.kind, sighting.place, tuple(axes), sighting.element_bits)
 
     def _steppers(self, name: str) -> dict[str, int | None]:
         """The grid's axes and the loops that answer to a parameter, with their extents."""
@@ -153,7 +175,15 @@ class Inspection:
         still = [bound for bound in bounds if not bound.follows & steppers.keys()]
         is_unmasked = any(a.unmasked != b.unmasked for a, b in own)
 
-        if still and all(bound.extent is not None for bound in still):
+        obscure = next((a for a, b in own if a.obscure != b.obscure), None)
+        if obscure and not steppers:
+            if hinted is None:
+                raise HintError(
+                    f"{self._place}: cannot tell what {name} must cover from the mask at "
+                    f"{obscure.place}; pass it at the launch, or name it in input_size"
+                )
+            least = hinted
+        elif still and all(bound.extent is not None for bound in still):
             least = self._least(name, still)
         elif still or not steppers:
             return self._unseen(
@@ -171,6 +201,8 @@ class Inspection:
             x for x in steppers.values() if x is not None
         ]
         actual = max(statistics.median_low(shown), 1) if shown else None
+        if shown:
+            self._extents[name] = max(shown)
         most = LARGEST_BLOCK
         if is_unmasked or self._grid_rounds_down(name):
             self._reads_grid = True

@@ -16,14 +16,15 @@ def _fallback() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="loopwright-")
 
 
-def _make_private(folder: Path) -> None:
-    """Libraries are loaded from it, so it must be the user's alone."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+def _make_private(folder: Path) -> bool:
+    """Code is loaded from it, so another user's folder will not do."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
     status = folder.stat()
     if status.st_uid != os.geteuid():
-        raise PermissionError(folder)
+        return False
     if status.st_mode & 0o077:
-        folder.chmod(0o700)
+        folder.chmod(status.st_mode & 0o700)
+    return os.access(folder, os.W_OK)
 
 
 def path_for(suffix: str, *key: object) -> Path:
@@ -31,9 +32,7 @@ def path_for(suffix: str, *key: object) -> Path:
     root = Path(os.environ.get("XDG_CACHE_HOME", ""))
     try:
         folder = (root if root.is_absolute() else Path.home() / ".cache") / "loopwright" / FORMAT
-        _make_private(folder.parent)
-        folder.mkdir(exist_ok=True)
-        usable = os.access(folder, os.W_OK)
+        usable = _make_private(folder.parent) and _make_private(folder)
     except (OSError, RuntimeError):
         usable = False
     name = hashlib.sha256(repr(key).encode()).hexdigest()[:32] + suffix
@@ -46,6 +45,7 @@ def replacing(path: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / path.name
         yield draft
+        draft.chmod(0o600)
         draft.replace(path)
 
 

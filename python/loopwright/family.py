@@ -12,10 +12,12 @@ from typing import Any
 from triton.errors import TritonError
 
 from loopwright import _core, cache, frontend, hardware, toolchain
-from loopwright.blocks import Blocks, Grid, Inspection, Layout, power_of_two_over
+from loopwright.blocks import Blocks, Grid, Inspection, power_of_two_over
+from loopwright.coverage import Coverage
 from loopwright.errors import HintError
 from loopwright.hints import Hints, check_pins
 from loopwright.program import Program
+from loopwright.reference import with_reference
 from loopwright.space import Config, Space
 from loopwright.tuner import Trial, Tuner
 
@@ -48,6 +50,7 @@ class Family:
         self._place = frontend.place_of(function)
         self._pins = options.get("vec_size"), options.get("thread_count")
         check_pins(self._place, *self._pins)
+        self._fuses = bool(options.get("enable_fp_fusion", True))
         self._signature = frontend.Signature.of(function, {**values, **dict.fromkeys(tuned, 1)})
         names = [parameter.name for parameter in function.params if not parameter.is_constexpr]
         types = [self._signature.types[name] for name in names]
@@ -106,9 +109,14 @@ class Family:
             space.block_count(self._probes[0]) == 0,
         )
         key = repr(size_class)
-        if key not in self._by_class:
-            self._by_class[key] = self._choose(space, key, arguments)
-        return self._by_class[key]
+        while True:
+            if key not in self._by_class:
+                self._by_class[key] = self._choose(space, key, arguments)
+            plan = self._by_class[key]
+            if not space.flaws(plan.config.blocks):
+                return plan
+            # The launches that these blocks do not tile are a class of their own.
+            key += f" but {plan.config.blocks}"
 
     def space(self, arguments: _core.Arguments, values: Mapping[str, Any], grid: GridSpec) -> Space:
         @functools.cache
@@ -124,39 +132,28 @@ class Family:
         def grid_for(blocks: Blocks) -> Grid:
             return grid_of(tuple(blocks[name] for name in self._tuned))
 
-        layout = self._layout(arguments, values, grid_for)
-        self._reads_grid |= layout.reads_grid
-        threads = min(self._hints.thread_count_max or math.inf, _core.available_threads())
-        space = Space(layout, self._hints.hardware, grid_for, int(threads), None, *self._pins)
-        given = self._hints.reference or {}
-        if not given.keys() & layout.roles.keys():
-            return space
-        # Even the reference is wrong where it leaves out a part of this launch's extent.
-        reference = {name: given.get(name) or space.sizes(name)[-1] for name in layout.roles}
-        for name, role in layout.roles.items():
-            size = reference[name]
-            is_axis = any(name in names for tile in layout.tiles for _, names in tile.axes)
-            if is_axis and size != power_of_two_over(size):
-                raise HintError(
-                    f"{self._place}: reference gives {name} the size {size}, "
-                    "which is not a power of two"
-                )
-            if size < role.least or role.least == role.most:
-                reference[name] = space.sizes(name)[0]
-        return dataclasses.replace(space, reference=reference)
-
-    def _layout(
-        self, arguments: _core.Arguments, values: Mapping[str, Any], grid: Callable[[Blocks], Grid]
-    ) -> Layout:
         positions = list(self._parameters)
         integers = [arguments.slot(position)[0] for position in positions]
 
-        def survey(blocks: Blocks, program: Grid) -> list[_core.Sighting]:
-            sightings, sizes = self._module(blocks).survey(integers, program)
+        def survey(blocks: Blocks, program: Grid, counts: Grid = (1, 1, 1)) -> _core.Survey:
+            found = self._module(blocks).survey(integers, program, counts)
             if self._tuned:
-                self._sizes = sorted({*self._sizes, *(positions[size] for size in sizes)})
-            return sightings
+                self._sizes = sorted({*self._sizes, *(positions[size] for size in found.sizes)})
+            return found
 
+        inspection = Inspection(
+            self._place, *self._probes, lambda *where: survey(*where).sightings, grid_for
+        )
+        layout = inspection.layout(self._hinted_extents(values), self._hints.reference or {})
+        self._reads_grid |= layout.reads_grid
+        coverage = Coverage(layout, self._probes[0], grid_for, survey)
+        threads = min(self._hints.thread_count_max or math.inf, _core.available_threads())
+        space = Space(
+            layout, self._hints.hardware, grid_for, coverage.flaws, int(threads), None, *self._pins
+        )
+        return with_reference(space, self._hints.reference or {}, self._place)
+
+    def _hinted_extents(self, values: Mapping[str, Any]) -> dict[str, int]:
         extents = {}
         for name, hint in self._extents.items():
             extent = values.get(hint) if isinstance(hint, str) else hint
@@ -165,8 +162,7 @@ class Family:
                     f"{self._place}: input_size names '{hint}', which is not an integer argument"
                 )
             extents[name] = max(int(extent), 1)  # type: ignore[arg-type]
-        inspection = Inspection(self._place, *self._probes, survey, grid)
-        return inspection.layout(extents, self._hints.reference or {})
+        return extents
 
     def _module(self, blocks: Blocks) -> _core.Module:
         sizes = tuple(blocks[name] for name in self._tuned)
@@ -214,6 +210,7 @@ class Family:
             self._parameters,
             self._hints.hardware,
             vec_size,
+            self._fuses,
         )
 
     def _choose(self, space: Space, size_class: str, arguments: _core.Arguments) -> Plan:
@@ -235,7 +232,7 @@ class Family:
             config, trials = stored
         else:
             config, trials = Tuner(
-                space, hints, arguments, lambda b, v: program_for(tuple(b.items()), v)
+                self._place, space, hints, arguments, lambda b, v: program_for(tuple(b.items()), v)
             ).run()
             cache.write(path, _result_text(config, trials))
         is_free = (
@@ -269,7 +266,4 @@ def _read_result(text: str | None, space: Space) -> tuple[Config, list[Trial]] |
         check_pins("", best.vec_size, best.thread_count)
     except (ValueError, KeyError, TypeError):
         return None
-    is_safe = best.blocks == space.reference or all(
-        size in space.sizes(n) for n, size in best.blocks.items()
-    )
-    return (best, trials) if is_safe else None
+    return (best, trials) if space.allows(best.blocks) else None

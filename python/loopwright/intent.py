@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import triton
-from loopwright import _core, frontend
+from loopwright import _core, frontend, toolchain
 from loopwright.backend.compiler import CpuOptions
+from loopwright.binder import LeftOut, make_binder
 from loopwright.errors import HintError, KernelError
 from loopwright.family import Family, GridSpec, Plan
 from loopwright.hints import Hints, InputSize
@@ -16,41 +17,6 @@ from loopwright.space import Config, Space
 from loopwright.tuner import Trial
 
 OPTIONS = {field.name for field in dataclasses.fields(CpuOptions)}
-
-
-class _Tuned:
-    """Stands for a block parameter that a launch leaves out."""
-
-
-def _make_binder(function: Any, hints: Hints) -> Callable[..., Any]:
-    """A function with the kernel's parameters, which is many times faster than `Signature.bind`.
-
-    It returns all the values by name, those that are not constexpr, a key for the others, and the
-    launch's options.
-    """
-    defaults = dict.fromkeys(function.arg_names, frontend.MISSING)
-    for parameter in function.params:
-        if parameter.is_constexpr and (
-            not parameter.has_default or parameter.name in hints.named_blocks
-        ):
-            defaults[parameter.name] = _Tuned
-        elif parameter.has_default:
-            defaults[parameter.name] = parameter.default
-    names = function.arg_names
-    constexprs = [parameter.name for parameter in function.params if parameter.is_constexpr]
-    # 1, 1.0 and True are equal as keys, but not as constexprs.
-    header = "".join(f"{name}=_lw_defaults[{name!r}], " for name in names)
-    text = f"""def bind({header}**_lw_options):
-    return (
-        {{{"".join(f"{name!r}: {name}, " for name in names)}}},
-        ({"".join(f"{name}, " for name in names if name not in constexprs)}),
-        ({"".join(f"{name}, {name}.__class__, " for name in constexprs)}),
-        _lw_options,
-    )"""
-    scope: dict[str, Any] = {"_lw_defaults": defaults}
-    exec(text, scope)
-    scope["bind"].__qualname__ = function.__name__
-    return scope["bind"]  # type: ignore[no-any-return]
 
 
 class HintedKernel:
@@ -73,7 +39,7 @@ class HintedKernel:
             self._place, kernel.arg_names, [p.name for p in kernel.params if p.is_constexpr]
         )
         self._hints = hints
-        self._bind = _make_binder(kernel, hints)
+        self._bind = make_binder(kernel, hints.named_blocks)
         self._families: dict[object, Family] = {}
         self._last: Plan | None = None
 
@@ -126,7 +92,7 @@ class HintedKernel:
         if family is None:
             if unknown := options.keys() - OPTIONS:
                 raise KernelError(f"{self._place}: the kernel has no parameter '{min(unknown)}'")
-            tuned = [name for name, value in values.items() if value is _Tuned]
+            tuned = [name for name, value in values.items() if value is LeftOut]
             family = self._families[key] = Family(self.fn, self._hints, values, tuned, options)
         for (name, _), (value, scope) in self.fn.used_global_vals.items():
             if scope.get(name) is not value and scope.get(name) != value:
@@ -157,10 +123,10 @@ class HintedKernel:
         Pass the block parameters, or `**kernel.best_config`.
         """
         family, _, values = self._family(args, kwargs)
-        if left_out := [name for name, value in values.items() if value is _Tuned]:
+        if left_out := [name for name, value in values.items() if value is LeftOut]:
             raise HintError(f"{self._place}: emit needs a size for {' and '.join(left_out)}")
         translation = family.program({}, kwargs.get("vec_size") or 0).translation
-        return translation.source + translation.entry(self.fn.__name__)
+        return translation.source + translation.entry(toolchain.c_name(self.fn.__name__))
 
 
 def _given_or(name: str, size: int, arguments: Mapping[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """A kernel with all its constexprs fixed, from TTIR to a launch."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
@@ -8,6 +9,8 @@ from loopwright.errors import KernelError, OutOfBoundsError
 from loopwright.hardware import Hardware
 
 ELEMENT_BYTES = {"f64": 8, "i64": 8, "f32": 4, "i32": 4, "f16": 2, "bf16": 2, "i16": 2}
+# People call libdevice's `mul_rn` and its kin to have each result rounded.
+NEVER_FUSED = re.compile("__nv_[fd](add|sub|mul)_rn")
 
 
 class Program:
@@ -20,7 +23,9 @@ class Program:
         parameters: Mapping[int, str],
         hardware: Hardware,
         vec_size: int,
+        fuses: bool,
     ) -> None:
+        self._fuses = fuses and not NEVER_FUSED.search(ttir)
         self.place = place
         self.positions = list(parameters)
         self._names = list(parameters.values())
@@ -46,7 +51,7 @@ class Program:
             )
 
             def load(again: bool) -> _core.Executable:
-                library = toolchain.build(translation.source, self.place, again)
+                library = toolchain.build(translation.source, self.place, self._fuses, again)
                 return _core.Executable(str(library), translation, self.positions)
 
             try:

@@ -55,6 +55,8 @@ class Space:
     layout: Layout
     hardware: Hardware
     grid: Callable[[Blocks], Grid]
+    flaws: Callable[[Blocks], Mapping[str, str]]
+    """The parameters whose sizes do not tile this launch, and why. It may have to compile."""
     thread_count_max: int
     reference: Blocks | None = None
     pinned_vec_size: int | None = None
@@ -77,6 +79,22 @@ class Space:
         most = max(min(power_of_two_over(role.extent), role.most), least)
         least = max(least, min(self.vec_size_basic, most) if role.is_vector else 1)
         return [1 << power for power in range(least.bit_length() - 1, most.bit_length())]
+
+    def allows(self, blocks: Blocks) -> bool:
+        roles = self.layout.roles
+        return blocks == self.reference or all(
+            roles[name].least <= size <= roles[name].most for name, size in blocks.items()
+        )
+
+    def widened(self, blocks: Blocks) -> Iterator[Blocks]:
+        """Ever larger blocks, past their extents, for a kernel that refuses small ones."""
+        for least in (1 << power for power in range(1, 9)):
+            wider = {
+                name: max(size, min(least, self.layout.roles[name].most))
+                for name, size in blocks.items()
+            }
+            if wider != blocks:
+                yield (blocks := wider)
 
     def block_choices(self) -> list[Blocks]:
         """Line 10, without the blocks that are too large for Triton, and with the reference."""

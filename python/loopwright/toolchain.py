@@ -1,8 +1,10 @@
 """The C compiler, and the libraries that it has built."""
 
 import functools
+import math
 import os
 import platform
+import re
 import shlex
 import shutil
 import subprocess
@@ -17,13 +19,26 @@ FLAGS = (
     "-mcpu=native" if platform.machine() == "aarch64" else "-march=native",
     "-fno-tree-vectorize",
     "-fno-strict-aliasing",
-    "-ffp-contract=fast",
     "-fno-math-errno",
     "-fno-trapping-math",
     "-fPIC",
     "-shared",
     "-w",
 )
+
+# Python's keywords are left out.
+TAKEN_NAMES = re.compile(
+    r"(_|lw_|LW_|\d).*|asm|auto|bool|case|char|const|default|do|double|enum|extern|false|float|goto|"
+    r"inline|int|long|register|restrict|short|signed|sizeof|static|struct|switch|true|typedef|"
+    r"typeof|union|unsigned|void|volatile|main|abs|exp2|fma|free|malloc|memcpy|memset|rand|round"
+)
+
+
+def c_name(name: str) -> str:
+    """A name that C, its library and the generated code all leave free."""
+    name = re.sub(r"\W", "_", name, flags=re.ASCII)
+    is_maths = hasattr(math, name) or hasattr(math, name.removesuffix("f"))
+    return f"kernel_{name}" if is_maths or TAKEN_NAMES.fullmatch(name) else name
 
 
 @functools.cache
@@ -44,13 +59,14 @@ def compiler(place: str) -> tuple[list[str], str]:
     raise KernelError(f"{place}: {wanted}; install gcc or Clang, or name one in CC")
 
 
-def build(source: str, place: str, again: bool = False) -> Path:
+def build(source: str, place: str, fuses: bool, again: bool = False) -> Path:
     """The shared library of that source. With `again`, a cached one is not trusted."""
     words, identity = compiler(place)
-    library = cache.path_for(".so", source, identity, FLAGS, hardware.processor())
+    flags = (*FLAGS, f"-ffp-contract={'fast' if fuses else 'off'}")
+    library = cache.path_for(".so", source, identity, flags, hardware.processor())
     if again or not library.exists():
         with cache.replacing(library) as draft:
-            command = [*words, *FLAGS, "-x", "c", "-", "-o", str(draft), "-lm"]
+            command = [*words, *flags, "-x", "c", "-", "-o", str(draft), "-lm"]
             done = subprocess.run(command, input=source, text=True, capture_output=True)
             if done.returncode != 0:
                 raise KernelError(

@@ -1,5 +1,6 @@
 """The search of a space, on the arguments of a real launch."""
 
+import itertools
 import math
 import time
 import warnings
@@ -15,6 +16,7 @@ from loopwright.errors import HintError, KernelError
 from loopwright.hints import Hints
 from loopwright.outputs import Outputs
 from loopwright.program import Program
+from loopwright.reference import untiled
 from loopwright.space import Config, Space
 
 DEFAULT_BUDGET = 10.0
@@ -25,6 +27,9 @@ MOST_VECTORS = 8
 # A timing is the least of a few samples, each at least this long.
 SAMPLE_SECONDS = 3e-4
 SAMPLES = 5
+# Threads that wait for busy cores take up to this long, however brief their work. So one thread is
+# timed as well, until it loses.
+LONGEST_WAIT = 0.1
 NOTICEABLE = 0.05
 DIFFERS = "its results differ"
 FINALISTS = 5
@@ -43,13 +48,14 @@ class Trial:
 class Tuner:
     def __init__(
         self,
+        place: str,
         space: Space,
         hints: Hints,
         arguments: _core.Arguments,
         program_for: Callable[[Blocks, int], Program],
     ) -> None:
         self._space, self._hints, self._arguments = space, hints, arguments
-        self._program_for = program_for
+        self._place, self._program_for = place, program_for
         budget = (
             hints.budget
             if hints.budget is not None
@@ -61,14 +67,17 @@ class Tuner:
         self._is_doubtful = any(role.is_doubtful for role in space.layout.roles.values())
         self._trials: dict[Config, Trial] = {}
         self._programs: dict[Config, Program] = {}
+        self._flaws: dict[tuple[str, int], str] = {}
+        self._may_be_crowded = True
         self._outputs: Outputs
 
     def run(self) -> tuple[Config, list[Trial]]:
         """Leaves the arguments as they were, whatever happens."""
         space, measures = self._space, self._hints.budget != 0
         ranking = self._ranking()
-        favourite = self._compiling(ranking)
-        reference = self._favourite_with(space.reference) if space.reference else favourite
+        reference = favourite = self._first_usable(ranking)
+        if space.reference:
+            reference = self._first_usable([self._favourite_with(space.reference)])
         program = self._program(reference)
         can_run = space.block_count(reference.blocks) and not program.translation.has_hidden_effects
         if not can_run or not (measures or self._is_doubtful or favourite != reference):
@@ -95,8 +104,9 @@ class Tuner:
     def _warn_of_differences(self, reference: Config) -> None:
         other = next((t.config for t in self._trials.values() if t.rejection == DIFFERS), None)
         if other and not self._space.reference:
-            place = self._program(reference).place
-            message = f"{place}: {other} gives other results than {reference}, which is trusted"
+            message = (
+                f"{self._place}: {other} gives other results than {reference}, which is trusted"
+            )
             warnings.warn(f"{message}; name sizes that are right in reference", stacklevel=1)
 
     def _compilers(self) -> int:
@@ -133,18 +143,32 @@ class Tuner:
             self._programs[build] = self._program_for(config.blocks, config.vec_size)
         return self._programs[build]
 
-    def _compiling(self, configs: Sequence[Config]) -> Config:
-        """The first whose blocks the kernel accepts; it may hold a `static_assert` on them."""
+    def _unfit(self, config: Config) -> str | None:
+        """Why its blocks do not tile the launch. A size that has failed once is not tried again."""
+        sizes = config.blocks.items()
+        if config.blocks == self._space.reference:
+            return None
+        if not sizes & self._flaws.keys():
+            flaws = self._space.flaws(config.blocks)
+            self._flaws |= {(name, config[name]): why for name, why in flaws.items()}
+        return next((self._flaws[size] for size in sizes if size in self._flaws), None)
+
+    def _first_usable(self, configs: Sequence[Config]) -> Config:
+        """A kernel may refuse sizes, as with a `static_assert`, or a descriptor under 16 bytes."""
+        space = self._space
+        fallbacks = [*space.widened(space.reference or configs[0].blocks)]
+        if space.reference:
+            fallbacks.insert(0, space.reference)
         refusals: dict[tuple[int, ...], TritonError] = {}
-        for config in configs:
-            if (sizes := tuple(config.blocks.values())) not in refusals:
+        for config in [*configs, *map(self._favourite_with, fallbacks)]:
+            if (sizes := tuple(config.blocks.values())) not in refusals and not self._unfit(config):
                 try:
                     self._program(config)
                     return config
                 except TritonError as error:
                     refusals[sizes] = error
-        if self._space.reference:
-            return self._favourite_with(self._space.reference)
+        for (name, _), reason in self._flaws.items():
+            raise untiled(self._place, name, reason, "at the launch, or in reference")
         raise next(iter(refusals.values()))
 
     def _build(self, configs: Sequence[Config]) -> list[Config]:
@@ -153,6 +177,9 @@ class Tuner:
         with ThreadPoolExecutor(self._compilers()) as pool:
             jobs = []
             for config in configs:
+                if reason := self._unfit(config):
+                    self._trials[config] = Trial(config, math.inf, reason)
+                    continue
                 try:
                     program = self._program(config)
                 except TritonError as error:
@@ -184,12 +211,12 @@ class Tuner:
         objection = self._objection(reference, compare=False)
         self._outputs.expect_these()
         for name in doubtful:
-            others = [config for config in ranking if config[name] != reference[name]]
-            for other in self._build(others[:1]):
+            others = (c for c in ranking if c[name] != reference[name] and not self._unfit(c))
+            for other in self._build(list(itertools.islice(others, 1))):
                 objection = objection or self._objection(other)
         if objection:
             raise HintError(
-                f"{self._program(reference).place}: the kernel is right only for some sizes of "
+                f"{self._place}: the kernel is right only for some sizes of "
                 f"{' and '.join(doubtful)} (with one, {objection}); "
                 "pass one at the launch, or in reference"
             )
@@ -238,6 +265,8 @@ class Tuner:
                 if seconds_with(other) >= seconds_with(threads):
                     break
                 threads = other
+        if self._may_be_crowded and (seconds := seconds_with(config.thread_count)) < LONGEST_WAIT:
+            self._may_be_crowded = seconds_with(counts[0]) <= seconds
 
     def _by_build(self) -> dict[Config, float]:
         seconds: dict[Config, float] = {}
@@ -255,7 +284,12 @@ class Tuner:
         ):
             measured = self._by_build()
             best = min(measured.values())
-            untried = [config for config in ranking if config.with_threads(1) not in measured]
+            untried = [
+                config
+                for config in ranking
+                if config.with_threads(1) not in measured
+                and not config.blocks.items() & self._flaws.keys()
+            ]
             if not untried:
                 return
             guesses = _core.guess_losses(

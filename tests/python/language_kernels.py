@@ -235,3 +235,23 @@ def pointer_casts(x, h, k, out, whole, n):
     tl.store(whole + _span(32), tl.load(k.to(tl.pointer_type(tl.int8)) + _span(32)))
     moved = (x.to(tl.int64) + 4 * n).to(tl.pointer_type(tl.float32))
     tl.store(out + _span(32), tl.load(tl.where(_span(32) % 2 == 0, moved, out + 2048) + _span(32)))
+
+
+@triton.jit
+def shifts_past_the_width(x, h, k, out, whole, n):
+    a, count = tl.load(k + _span(64)), tl.arange(0, 64)
+    tl.store(whole + _span(64), (a << count) + (a >> count) + (1 << (n - 51)))
+    tl.store(whole + 256 + _span(64), (a.to(tl.uint32) >> count.to(tl.uint32)))
+    tl.store(whole + 512 + _span(64), a.to(tl.int8) << count.to(tl.int8))
+
+
+@triton.jit
+def extremes_with_nans(x, h, k, out, whole, n):
+    a, b = tl.load(x + _span(64)), tl.load(x + 500 + _span(64))
+    a, b = tl.where(a > 0.5, float("nan"), a), tl.where(b > 0.5, float("nan"), b)
+    every: tl.constexpr = tl.PropagateNan.ALL
+    tl.store(out + _span(64), tl.maximum(a, b) + 2 * tl.minimum(a, b) + tl.max(a) + tl.min(b))
+    tl.store(out + 256 + _span(64), tl.maximum(a, b, every))
+    tl.store(out + 512 + _span(64), tl.minimum(a, b, every))
+    tl.store(out + 768 + _span(64), tl.clamp(a, -1, 0.2) + tl.clamp(b, -1, 0.2, every))
+    tl.store(whole + _span(64), (a != b) + 2 * (a <= b).to(tl.int32) + 4 * a.to(tl.int1))

@@ -176,3 +176,25 @@ def test_print(capfd):
         'pid (0, 0, 0) idx (0) 50% of "x": 7',
         'pid (0, 0, 0) idx (1) 50% of "x": -8',
     ]
+
+
+def test_wide_numbers_are_rounded_to_narrow_floats_only_once():
+    near_ties = [1 + 2**-11 + 2**-40, -1 - 3 * 2**-11 + 2**-40, 2**-25 + 2**-60, 1e300, np.nan, 0]
+    x = np.resize(near_ties, 32)
+    want = [1 + 2**-10, -1 - 2**-10, 2**-24, np.inf, np.nan, 0]
+    np.testing.assert_array_equal(applied(same, x, np.float16)[:6], want)
+    x = np.full(32, 2**30 + 2**22 + 1, np.int32)
+    assert applied(through_bfloat, x, np.float32)[0] == 2**30 + 2**23
+
+
+@triton.jit
+def square_less_one(x, by_libdevice: tl.constexpr):
+    a = tl.load(x + tl.arange(0, 16))
+    tl.store(x + tl.arange(0, 16), (libdevice.mul_rn(a, a) if by_libdevice else a * a) - 1)
+
+
+@pytest.mark.parametrize("by_libdevice", [False, True])
+def test_a_product_is_rounded_on_request(by_libdevice):
+    x = np.full(16, 1 + 2**-13, np.float32)
+    square_less_one[(1,)](x, by_libdevice, enable_fp_fusion=by_libdevice)
+    np.testing.assert_array_equal(x, 2**-12)

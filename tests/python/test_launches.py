@@ -1,6 +1,10 @@
 """Arguments, bad input, and Triton's own ways to launch."""
 
 import multiprocessing
+import os
+import runpy
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -221,3 +225,53 @@ def test_the_cache_is_private(fresh_cache):
     root.chmod(0o777)
     assert cache.path_for(".so", "a key").is_relative_to(root)
     assert root.stat().st_mode & 0o777 == 0o700
+
+
+AMOUNT = tl.constexpr(1)
+
+
+def test_repeated_launches_heed_types_hooks_and_globals(monkeypatch):
+    @triton.jit
+    def fill(x, value, more: tl.constexpr = 0):
+        tl.store(x, value + more + AMOUNT)
+
+    for _ in range(3):
+        for dtype, value, more in [(np.int32, 1, 0), (np.int32, 2, 0), (np.float64, 0.5, 3)]:
+            x = np.zeros(1, dtype)
+            assert fill[(1,)](x, value, more=more).name == "fill"
+            assert x[0] == value + more + 1
+    seen = []
+    monkeypatch.setattr(triton.knobs.runtime, "launch_enter_hook", seen.append)
+    fill[(1,)](x, 0.5, more=3)
+    assert len(seen) == 1
+    monkeypatch.undo()
+    monkeypatch.setitem(globals(), "AMOUNT", tl.constexpr(2))
+    with pytest.raises(RuntimeError, match="AMOUNT has changed"):
+        fill[(1,)](x, 0.5, more=3)
+
+
+def test_a_plain_launch_imports_no_torch(tmp_path):
+    (tmp_path / "plain.py").write_text(
+        "import sys, numpy, triton, triton.language as tl\n"
+        "@triton.jit\ndef seven(x):\n    tl.store(x, 7)\n"
+        "seven[(1,)](x := numpy.zeros(1))\nprint(x[0], 'torch' in sys.modules)\n"
+    )
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    output = subprocess.check_output([sys.executable, tmp_path / "plain.py"], env=environment)
+    assert output == b"7.0 False\n"
+
+
+def test_names_paths_and_messages_stay_text(tmp_path, capfd):
+    text, path = '"); */ %n \\ ??/ lw_choose_i32x4', tmp_path / 'a"b *\\ %s.py'
+    path.write_text(
+        "import triton, triton.language as tl\n"
+        "@triton.jit\ndef double(lw_this, void, größe):\n"
+        f"    tl.device_print({text!r})\n    tl.store(lw_this, void + größe)\n"
+    )
+    kernel, x = heuristic_intent(runpy.run_path(str(path))["double"]), np.zeros(1, np.int32)
+    kernel[(1,)](x, 2, 3)
+    assert x[0] == 5
+    assert capfd.readouterr().out == f"pid (0, 0, 0) {text}\n"
+    source = kernel.emit(x, 2, 3)
+    assert "int kernel_double(" in source
+    subprocess.run(["gcc", "-fsyntax-only", "-w", "-xc", "-"], input=source, text=True, check=True)

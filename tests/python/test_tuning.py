@@ -10,6 +10,7 @@ import triton.language as tl
 import loopwright
 import triton
 from loopwright import _core, heuristic_intent, toolchain
+from loopwright.tuner import Tuner
 
 PROGRAMS = Path(__file__).parents[1] / "programs/triton"
 
@@ -329,3 +330,19 @@ def test_heuristics_apply_and_sizes_that_the_kernel_refuses_are_passed_over():
     kernel[(1,)](x, 200)
     np.testing.assert_array_equal(x, 2)
     assert kernel.best_config["BLOCK"] == 32
+
+
+def test_one_thread_is_tried_where_more_wait_for_busy_cores(fresh_cache, monkeypatch):
+    monkeypatch.setattr(_core, "available_threads", lambda: 2)
+    monkeypatch.setattr(Tuner, "_time", lambda _, c, *__: 1e-4 if c.thread_count == 1 else 8e-3)
+    kernel, n = heuristic_intent(budget=1e-9)(scale_in_place), 1 << 16
+    kernel[over(n)](np.zeros(n, np.float32), n)
+    assert {trial.config.thread_count for trial in kernel.trials} == {1, 2}
+    assert kernel.best_config.thread_count == 1
+
+
+def test_the_cache_is_private(fresh_cache):
+    (fresh_cache / "loopwright").mkdir(0o755)
+    heuristic_intent(budget=0)(scale_in_place)[over(9)](np.zeros(9, np.float32), 9)
+    modes = {(path.suffix, path.stat().st_mode & 0o777) for path in fresh_cache.rglob("*")}
+    assert modes == {("", 0o700), (".ttir", 0o600), (".so", 0o600), (".json", 0o600)}

@@ -17,6 +17,7 @@ class CpuOptions:
     vec_size: int = 0
     thread_count: int = 0
     debug: bool = False
+    enable_fp_fusion: bool = True
     sanitize_overflow: bool = False
     arch: str = "native"
     backend_name: str = "cpu"
@@ -32,7 +33,6 @@ class CpuOptions:
     num_ctas: int = 1
     num_stages: int = 1
     maxnreg: None = None
-    enable_fp_fusion: bool = True
     launch_cooperative_grid: bool = False
     launch_pdl: bool = False
     extern_libs: None = None
@@ -55,11 +55,12 @@ class CpuBackend(BaseBackend):  # type: ignore[misc]
         return bool(target == TARGET)
 
     def hash(self) -> str:
-        return "loopwright-1"
+        return "loopwright-2"
 
     def parse_options(self, options: dict[str, Any]) -> CpuOptions:
         heeded = ("vec_size", "thread_count", "debug")
-        return CpuOptions(**{name: options[name] for name in heeded if options.get(name)})
+        given = {name: options[name] for name in heeded if options.get(name)}
+        return CpuOptions(**given, enable_fp_fusion=bool(options.get("enable_fp_fusion", True)))
 
     def add_stages(self, stages: dict[str, Any], options: CpuOptions, language: object) -> None:
         from loopwright import frontend

@@ -5,7 +5,10 @@ from typing import Any
 
 from triton.backends.driver import DriverBase
 
+from loopwright.backend import startup
 from loopwright.backend.compiler import TARGET
+
+startup.look_for_amd_without_torch()
 
 
 class _Event:
@@ -52,6 +55,7 @@ class CpuDriver(DriverBase):  # type: ignore[misc]
         from loopwright.backend.launcher import Launcher
 
         frontend.accept_numpy()
+        startup.identify_triton_without_reading_it()
         self.launcher_cls = Launcher
         self.utils = _Device()
 

@@ -23,14 +23,42 @@ Expr quotient(Op op, const Expr& a, const Expr& b) {
   return make(Op::Multiply, {result, make(Op::Select, {equals(b, -1), b, one})});
 }
 
-Expr shift(Op op, const Expr& a, const Expr& count) {
+/// As in Triton's interpreter and on NVIDIA's GPUs, a count past the width shifts all bits out.
+Expr shift(Op op, const Expr& a, const Expr& count, bool keepsSign = false) {
   const int last = 8 * bytesOf(a.type) - 1;
-  if (count.op != Op::Constant)
-    return make(op, {a, make(Op::BitAnd, {count, number(last, count.type)})});
+  const Expr zero = number(0, a.type);
+  if (count.op != Op::Constant) {
+    const Expr fits = make(
+        Op::Equal, {make(Op::BitAnd, {count, number(~last, count.type)}), number(0, count.type)});
+    Expr shifted = make(op, {a, make(Op::Select, {fits, count, number(last, count.type)})});
+    return keepsSign ? shifted : make(Op::Select, {fits, shifted, zero});
+  }
+  if (count.bits < 0 || count.bits > last)
+    return keepsSign ? make(op, {a, number(last, count.type)}) : zero;
   // A product shows the steps of an address.
-  if (op == Op::ShiftLeft && (count.bits & last) < 15)
-    return make(Op::Multiply, {a, number(1 << (count.bits & last), a.type)});
-  return make(op, {a, integer(count.bits & last, count.type)});
+  if (op == Op::ShiftLeft && count.bits < 15)
+    return make(Op::Multiply, {a, number(1 << count.bits, a.type)});
+  return make(op, {a, count});
+}
+
+/// A float that rounds to any narrower type as `x` would. Rounded to the nearest, it might land on
+/// a tie; so if it is not exact, it is the neighbour whose last bit is set.
+Expr roundedToOdd(const Expr& x) {
+  const Expr wide = cast(Type::F64, x), nearest = cast(Type::F32, wide);
+  const Expr size = call("fabs", Type::F64, {wide});
+  const Expr nearestSize = call("fabs", Type::F64, {cast(Type::F64, nearest)});
+  const Expr bits = reinterpreted(Type::I32, nearest), one = number(1, Type::I32);
+  const auto odd = [&](const Expr& value) { return make(Op::BitOr, {value, one}); };
+  const Expr ifNotOver = make(Op::Select, {make(Op::Less, {nearestSize, size}), odd(bits), bits});
+  return reinterpreted(Type::F32,
+                       make(Op::Select, {make(Op::Greater, {nearestSize, size}),
+                                         odd(make(Op::Subtract, {bits, one})), ifNotOver}));
+}
+
+Expr roundedOnce(const ElementKind& from, const ElementKind& to, const Expr& x) {
+  const bool isLost =
+      from.held == Type::F64 || (!isFloat(from.held) && from.bits >= 32 && to.name == "bf16");
+  return to.rounded(isLost && isFloat(to.held) && to.bits < 32 ? roundedToOdd(x) : x);
 }
 
 Operands withoutSigns(const ElementKind& kind, Operands operands) {
@@ -75,8 +103,8 @@ std::optional<Expr> conversionOf(const Operation& operation, const std::string& 
   if (name == "extsi") return converted(to.held, withSign);
   if (name == "extui") return converted(to.held, from.asUnsigned(x));
   if (name == "extf") return cast(to.held, x);
-  if (name == "sitofp") return to.rounded(withSign);
-  if (name == "uitofp") return to.rounded(from.asUnsigned(x));
+  if (name == "sitofp") return roundedOnce(from, to, withSign);
+  if (name == "uitofp") return roundedOnce(from, to, from.asUnsigned(x));
   if (name == "fptoui" && to.bits >= 32)
     return to.rounded(cast(integerType(to.bits / 8, false), x));
   if (name == "fp_to_fp" && operation.attributes.contains("rounding") &&
@@ -84,7 +112,7 @@ std::optional<Expr> conversionOf(const Operation& operation, const std::string& 
     throw InputError("rounding towards zero is not supported");
   if (name == "trunci" || name == "truncf" || name == "fptosi" || name == "fptoui" ||
       name == "fp_to_fp")
-    return to.rounded(x);
+    return roundedOnce(from, to, x);
   if (name == "bitcast") return to.decoded(reinterpreted(to.stored, from.encoded(x)));
   return std::nullopt;
 }
@@ -119,7 +147,7 @@ std::optional<Expr> exactOf(const Operation& operation, const std::string& name,
       {"minsi", Op::Min},   {"negf", Op::Negate}, {"select", Op::Select}};
   if (const auto found = kOperators.find(name); found != kOperators.end())
     return make(found->second, x);
-  if (name == "shrsi") return shift(Op::ShiftRight, x[0], x[1]);
+  if (name == "shrsi") return shift(Op::ShiftRight, x[0], x[1], true);
   if (name == "cmpi") return integerComparison(operation.number("predicate"), kind, x);
   if (name == "cmpf") return floatComparison(operation.number("predicate"), x);
   if (name == "maxnumf" || name == "minnumf") return extremeNumber(name == "maxnumf", x[0], x[1]);
