@@ -89,6 +89,7 @@ class _Audit:
     def flaws(self) -> Iterator[tuple[str, str]]:
         # A load may stop short, or overlap as a stencil's does, where another access decides.
         complete = {self._sweep(axis) for axis in self._axes if self._reaches_end(axis)}
+        short_loops = {loop.place for loop in self._sightings if loop.drops_rest}
         for axis in self._axes:
             place = f"the {axis.access.kind} at {axis.access.place}"
             is_excused = axis.access.kind == "load" and self._sweep(axis) in complete
@@ -97,10 +98,14 @@ class _Audit:
                     yield name, f"{place} does not advance by one block"
                 elif axis.limits and not (is_excused or self._reaches_end(axis)):
                     yield name, f"{place} does not meet each element under its mask once"
-        for loop in self._sightings:
-            for name, steppers in self._layout.steppers.items():
-                if loop.drops_rest and loop.place in steppers:
-                    yield name, f"the loop at {loop.place} leaves out a part of a block"
+                elif axis.access.follows & short_loops:
+                    yield name, f"{place} is in a loop over a quotient that is rounded down"
+        # A loop with no turn may have been dropped, and its accesses with it.
+        left = {(axis.access.kind, name) for axis in self._axes for name in axis.names}
+        for tile in self._layout.tiles:
+            for name in (name for _, names in tile.axes for name in names):
+                if tile.kind != "dot" and (tile.kind, name) not in left:
+                    yield name, f"the {tile.kind} at {tile.place} is never made"
 
     def _advances(self, axis: _Axis, name: str) -> bool:
         offsets, steppers = axis.access.offsets, self._layout.steppers[name]
@@ -145,6 +150,10 @@ class _Audit:
     def _reaches_end(self, axis: _Axis) -> bool:
         for limit in axis.limits:
             span = limit.terms[axis.lane] * axis.length
+            # As in `min(BLOCK, n - start)`, the block's own end is not that of its extent.
+            is_own_end = len(limit.terms) == 1 and limit.constant == -span
+            if is_own_end and len(axis.limits) > 1 and self._layout.steppers[axis.names[0]]:
+                continue
             start, copies = _copies(limit, span, self._limits)
             if self._is_swept(limit.terms, axis.lane, limit.constant, span) or self._is_swept(
                 limit.terms, axis.lane, start, span * copies

@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ SAMPLES = 5
 # Threads that wait for busy cores take up to this long, however brief their work. So one thread is
 # timed as well, until it loses.
 LONGEST_WAIT = 0.1
+MOST_FAILURES = 3
 NOTICEABLE = 0.05
 DIFFERS = "its results differ"
 FINALISTS = 5
@@ -67,7 +69,8 @@ class Tuner:
         self._is_doubtful = any(role.is_doubtful for role in space.layout.roles.values())
         self._trials: dict[Config, Trial] = {}
         self._programs: dict[Config, Program] = {}
-        self._flaws: dict[tuple[str, int], str] = {}
+        self._flaws: dict[tuple[str, int], list[str]] = defaultdict(list)
+        self._verdicts: dict[object, str | None] = {}
         self._may_be_crowded = True
         self._outputs: Outputs
 
@@ -144,14 +147,23 @@ class Tuner:
         return self._programs[build]
 
     def _unfit(self, config: Config) -> str | None:
-        """Why its blocks do not tile the launch. A size that has failed once is not tried again."""
-        sizes = config.blocks.items()
-        if config.blocks == self._space.reference:
-            return None
-        if not sizes & self._flaws.keys():
-            flaws = self._space.flaws(config.blocks)
-            self._flaws |= {(name, config[name]): why for name, why in flaws.items()}
-        return next((self._flaws[size] for size in sizes if size in self._flaws), None)
+        """Why its blocks do not tile the launch."""
+        sizes = tuple(config.blocks.items())
+        if sizes not in self._verdicts:
+            flaws = self._hopeless(config) or self._space.flaws(config.blocks)
+            for name, reason in flaws.items():
+                self._flaws[name, config[name]].append(reason)
+            self._verdicts[sizes] = next(iter(flaws.values()), None)
+        return self._verdicts[sizes]
+
+    def _hopeless(self, config: Config) -> dict[str, str]:
+        """Sizes that have failed beside several others are not compiled again to find out."""
+        return {
+            name: reasons[0]
+            for name, size in config.blocks.items()
+            if len(reasons := self._flaws.get((name, size), [])) >= MOST_FAILURES
+            and config.blocks != self._space.reference
+        }
 
     def _first_usable(self, configs: Sequence[Config]) -> Config:
         """A kernel may refuse sizes, as with a `static_assert`, or a descriptor under 16 bytes."""
@@ -167,8 +179,8 @@ class Tuner:
                     return config
                 except TritonError as error:
                     refusals[sizes] = error
-        for (name, _), reason in self._flaws.items():
-            raise untiled(self._place, name, reason, "at the launch, or in reference")
+        for (name, _), reasons in self._flaws.items():
+            raise untiled(self._place, name, reasons[0], "at the launch, or in reference")
         raise next(iter(refusals.values()))
 
     def _build(self, configs: Sequence[Config]) -> list[Config]:
@@ -288,7 +300,7 @@ class Tuner:
                 config
                 for config in ranking
                 if config.with_threads(1) not in measured
-                and not config.blocks.items() & self._flaws.keys()
+                and not (self._verdicts.get(tuple(config.blocks.items())) or self._hopeless(config))
             ]
             if not untried:
                 return

@@ -213,6 +213,7 @@ class Surveyor {
     const auto first = x.size() == 2 ? folded(name, x[0].first, x[1].first) : std::nullopt;
     result.first = first.value_or(kSomeSize);
     result.isKnown = result.isKnown && first;
+    if (!result.isKnown && name == "subi" && result.first == 0) result.first = kSomeSize;
     result.isData = result.isData || name == "load" || name.starts_with("atomic");
     const auto sum = x.size() == 2 ? unknowns_.combine(name, x[0].sum, x[1].sum) : std::nullopt;
     const bool isUniform = std::ranges::all_of(x, Unknowns::isUniform, &Fact::sum);
@@ -224,6 +225,8 @@ class Surveyor {
       noteBounds(operation, name, x[0], x[1], result);
     }
     if (name == "load") result.unbounded.clear();
+    if (name == "select")
+      for (const int64_t length : x.at(0).bounded) result.unbounded.erase(length);
     if (name == "reduce" || name == "dot")
       std::erase_if(result.ranges,
                     [&](int64_t length) { return std::ranges::count(shape, length) == 0; });
@@ -313,11 +316,9 @@ class Surveyor {
                      .place = module_.placeOf(operation),
                      .ranges = all.ranges,
                      .follows = all.follows};
-      if (all.isKnown)
-        bound.extent = *folded(
-            "addi",
-            floorDivide(*folded("subi", more.first, *folded("addi", less.first, 1 - slack)), slope),
-            1);
+      const int64_t end = cap.isConstant() ? cap.constant : more.first;
+      const int64_t last = *folded("subi", end, *folded("addi", less.first, 1 - slack));
+      if (all.isKnown) bound.extent = folded("addi", floorDivide(last, slope), 1);
       limits.push_back({excess, std::move(bound)});
     }
     return limits;

@@ -76,6 +76,20 @@ def whole_turns_shared_out(x, n, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def whole_turns_built_in(x, n: tl.constexpr, BLOCK: tl.constexpr):
+    for turn in range(n // BLOCK):
+        i = turn * BLOCK + tl.arange(0, BLOCK)
+        bump(x, i, i < n)
+
+
+@triton.jit
+def whole_turns_with_lengths(x, n, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    for turn in range(n // BLOCK):
+        bump(x + turn * BLOCK, i, i < tl.minimum(BLOCK, n - turn * BLOCK))
+
+
+@triton.jit
 def chunks(x, n, BLOCK: tl.constexpr):
     for start in range(0, 128, BLOCK):
         i = tl.program_id(0) * 128 + start + tl.arange(0, BLOCK)
@@ -126,6 +140,12 @@ def remaining(x, n, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def capped(x, n, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    bump(x, i, i < tl.minimum(n, BLOCK))
+
+
+@triton.jit
 def by_rows(x, n, BLOCK: tl.constexpr):
     i = tl.arange(0, BLOCK)
     bump(x, i // 16 * 16 + i % 16, i // 16 < n // 16)
@@ -145,7 +165,15 @@ GRIDS = {
     persistent: (3,),
 }
 FIXED = [fixed_step, fixed_step_of_a_while, fixed_step_of_a_pointer, fixed_step_of_the_grid]
-ROUNDED = [fixed_turns, whole_turns, whole_turns_of_a_while, whole_turns_shared_out, chunks]
+ROUNDED = [
+    fixed_turns,
+    whole_turns,
+    whole_turns_of_a_while,
+    whole_turns_shared_out,
+    whole_turns_built_in,
+    whole_turns_with_lengths,
+    chunks,
+]
 
 
 def each(*functions):
@@ -184,7 +212,7 @@ def test_regular_kernels_keep_all_their_sizes(function):
     assert [space.flaws({"BLOCK": size}) for size in (16, 256)] == [{}, {}]
 
 
-@each(negated, remaining)
+@each(negated, remaining, capped)
 def test_an_unusual_mask_is_covered_as_its_extent_grows(function):
     kernel = heuristic_intent(reference={"BLOCK": 128}, budget=0)(function)
     for n in (100, 129):
@@ -196,6 +224,24 @@ def test_a_mask_that_cannot_be_read_needs_its_extent_named(function):
     with pytest.raises(HintError, match="cannot tell what BLOCK must cover from the mask"):
         check(heuristic_intent(reference={"BLOCK": 128})(function), 144)
     check(heuristic_intent(input_size="n", budget=0)(function), 144)
+
+
+@triton.jit
+def running_sums(x, y, n, rounds_up: tl.constexpr, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr):
+    end = (tl.program_id(0) + 1) * BLOCK_M
+    i, sums = end - BLOCK_M + tl.arange(0, BLOCK_M), tl.zeros((BLOCK_M,), tl.float32)
+    for turn in range(tl.cdiv(end, BLOCK_N) if rounds_up else end // BLOCK_N):
+        j = turn * BLOCK_N + tl.arange(0, BLOCK_N)[None, :]
+        sums += tl.sum(tl.where(j <= i[:, None], tl.load(x + j, j < n), 0), 1)
+    tl.store(y + i, sums, i < n)
+
+
+@pytest.mark.parametrize("rounds_up", [False, True])
+def test_a_causal_loop_that_rounds_down_needs_one_block_to_divide_the_other(rounds_up):
+    grid, x = lambda meta: (triton.cdiv(500, meta["BLOCK_M"]),), np.zeros(500, np.float32)
+    space = heuristic_intent(running_sums).space(grid, x, x.copy(), 500, rounds_up)
+    assert not space.flaws({"BLOCK_M": 64, "BLOCK_N": 32})
+    assert bool(space.flaws({"BLOCK_M": 32, "BLOCK_N": 64})) != rounds_up
 
 
 @triton.jit
