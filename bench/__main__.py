@@ -12,12 +12,16 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from bench import goals
 from bench.apps import measure_apps
 from bench.build_cost import measure_build_cost
 from bench.contest import KERNEL_SECONDS, Program
 from bench.dense import measure_dense
 from bench.machine import describe_machine
 from bench.polybench.kernels import DATASETS, select_kernels
+from bench.polybench.products import measure_products
+from bench.polybench.scaling import measure_scaling
+from bench.polybench.sizes import measure_sizes
 from bench.polybench.suite import measure_polybench
 from bench.process import BenchError
 from bench.programs import measure_programs
@@ -33,6 +37,9 @@ from bench.tuner.replays import measure_replays, record_subspaces
 
 SUITES: dict[str, Callable[[Settings], Table]] = {
     "polybench": measure_polybench,
+    "products": measure_products,
+    "sizes": measure_sizes,
+    "scaling": measure_scaling,
     "scheduler": measure_scheduler,
     "dense": measure_dense,
     "apps": measure_apps,
@@ -52,8 +59,8 @@ OWN_COLUMNS = ("plain", "untuned", "tuned", "adopted", "OpenMP", "OpenBLAS", "Po
 
 
 def suite(text: str) -> str:
-    if text not in SUITES:
-        raise argparse.ArgumentTypeError(f"choose from {', '.join(SUITES)}")
+    if text not in ("goals", *SUITES):
+        raise argparse.ArgumentTypeError(f"choose from goals, {', '.join(SUITES)}")
     return text
 
 
@@ -99,7 +106,7 @@ def pattern(text: str) -> str:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
-    add("suites", nargs="*", type=suite, metavar="SUITE", help=f"any of {', '.join(SUITES)}")
+    add("suites", nargs="*", type=suite, metavar="SUITE", help=f"goals, {', '.join(SUITES)}")
     add("--budget", type=float, default=30, help="seconds of tuning for each program, or 0")
     add("--runs", type=positive, default=7, help="timed runs of each build")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)))
@@ -143,7 +150,12 @@ def measure(args: argparse.Namespace, settings: Settings) -> int:
     machine = describe_machine(settings)
     print("".join(f"- {key}: {value}\n" for key, value in machine.items()), flush=True)
     usual = [] if args.program else [name for name in SUITES if name != "record"]
-    suites = {name: SUITES[name] for name in args.suites or usual}
+    tables: dict[str, Table] = {}
+    suites: dict[str, Callable[[Settings], Table]] = {}
+    for name in args.suites or usual:
+        suites |= {part: SUITES[part] for part in (goals.SUITES if name == "goals" else [name])}
+    if suites.keys() >= set(goals.SUITES):
+        suites["goals"] = lambda _: goals.summarise_goals(tables)
     if programs := [
         Program(name, words, args.tolerance, args.arguments, args.seconds)
         for name, words in args.program
@@ -151,7 +163,6 @@ def measure(args: argparse.Namespace, settings: Settings) -> int:
         suites["programs"] = lambda given: measure_programs(given, programs, args.check_flags)
 
     args.json.parent.mkdir(parents=True, exist_ok=True)
-    tables: dict[str, Table] = {}
     for name, measure_suite in suites.items():
         tables[name] = measure_suite(settings)
         print(tables[name].markdown(), flush=True)

@@ -16,13 +16,16 @@ PACKED_ARITHMETIC = re.compile(
     r"^(?=\s+v?(add|sub|mul|div|sqrt|min|max|fn?m(add|sub)\d+)p[sd]\s)",
     re.MULTILINE,
 )
-# It keeps the flags, the registers and the 128 bytes below the stack pointer.
-INCREMENT = """\
+
+
+def increment(counter: str, amount: int = 1) -> str:
+    """Assembly that keeps the flags, the registers and the 128 bytes below the stack pointer."""
+    return f"""\
     leaq -128(%rsp), %rsp
     pushq %rax
-    movq vectorInstructions(%rip), %rax
-    leaq 1(%rax), %rax
-    movq %rax, vectorInstructions(%rip)
+    movq {counter}(%rip), %rax
+    leaq {amount}(%rax), %rax
+    movq %rax, {counter}(%rip)
     popq %rax
     leaq 128(%rsp), %rsp
 """
@@ -31,7 +34,9 @@ INCREMENT = """\
 def count_vector_instructions(settings: Settings, assembly: Path, link: Sequence[str]) -> int:
     """Of packed arithmetic, in one call of a kernel of kernels/polybench that starts no threads."""
     counting = assembly.with_name("counting.s")
-    counting.write_text(PACKED_ARITHMETIC.sub(INCREMENT, assembly.read_text()))
+    counting.write_text(
+        PACKED_ARITHMETIC.sub(increment("vectorInstructions"), assembly.read_text())
+    )
     program = counting.with_suffix("")
     counter = [str(KERNELS / "count_vectors.c"), "-Wl,--wrap=anotherCall"]
     run(settings, [*settings.compiler, counting, *counter, *link, "-o", program])

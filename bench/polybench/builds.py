@@ -22,7 +22,7 @@ class Builder:
         return self._build(kernel, self._settings.compiler)
 
     def ours(self, kernel: Kernel) -> dict[str, Binary]:
-        return build_ours(self._settings, self._program(kernel, kernel.path))
+        return build_ours(self._settings, self.program(kernel, kernel.path))
 
     def peers(self, kernel: Kernel) -> dict[str, Callable[[], Binary]]:
         """How to make each peer's build, so that one may fail alone."""
@@ -41,13 +41,13 @@ class Builder:
             recipes["OpenBLAS"] = partial(self._build, kernel, settings.compiler, library)
         return recipes
 
-    def _program(self, kernel: Kernel, source: Path) -> Program:
+    def program(self, kernel: Kernel, source: Path) -> Program:
         dataset = f"-DDATASET_{self._settings.dataset.upper()}"
-        words = [str(source), f"-I{FOLDER}", dataset, str(self._harness)]
+        words = [str(source), f"-I{FOLDER}", dataset, *kernel.flags, str(self._harness)]
         return Program(kernel.name, words, kernel.tolerance)
 
     def _build(self, kernel: Kernel, compiler: Sequence[str], extra: Sequence[str] = ()) -> Binary:
-        return build(self._settings, self._program(kernel, kernel.path), compiler, extra)
+        return build(self._settings, self.program(kernel, kernel.path), compiler, extra)
 
     def _translate(self, kernel: Kernel, translator: Sequence[str]) -> Binary:
         # Such tools leave files in the current folder, and may move their input.
@@ -57,4 +57,4 @@ class Builder:
         translated = folder / "translated.c"
         if not translated.exists():
             raise BenchError(f"{translator[0]} wrote no output")
-        return build(self._settings, self._program(kernel, translated), self._settings.compiler)
+        return build(self._settings, self.program(kernel, translated), self._settings.compiler)

@@ -17,10 +17,13 @@ class Kernel:
     path: Path
     groups: list[str]
     tolerance: float
+    variant: str = ""
+    """Tells apart the kernels that `flags` make of one file."""
+    flags: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
-        return self.path.stem
+        return self.variant or self.path.stem
 
     def has_version(self, macro: str) -> bool:
         return f"defined({macro})" in self.path.read_text()
