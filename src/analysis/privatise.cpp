@@ -7,21 +7,16 @@
 #include <span>
 #include <utility>
 
+#include "ir/walk.h"
+
 namespace lw {
 namespace {
-
-using Stretch = std::span<Stmt>;
 
 bool reads(const Expr& expr, const std::string& name) {
   return anyOf(expr, [&](const Expr& e) { return e.op == Op::Variable && e.name == name; });
 }
 
-std::vector<Block*> blocksOf(Stmt& stmt) {
-  if (auto* loop = std::get_if<For>(&stmt.node)) return {&loop->body};
-  if (auto* branch = std::get_if<If>(&stmt.node)) return {&branch->then, &branch->otherwise};
-  return {};
-}
-
+/// Unlike ownExprs(), it leaves out a loop's counter.
 std::vector<Expr*> exprsOf(Stmt& stmt) {
   if (auto* assign = std::get_if<Assign>(&stmt.node)) return {&assign->target, &assign->value};
   if (auto* loop = std::get_if<For>(&stmt.node)) return {&loop->first, &loop->condition};
@@ -33,7 +28,7 @@ template <class Test>
 bool anyStmt(Stretch stretch, const Test& test) {
   return std::ranges::any_of(stretch, [&](Stmt& stmt) {
     return test(stmt) ||
-           std::ranges::any_of(blocksOf(stmt), [&](Block* b) { return anyStmt(*b, test); });
+           std::ranges::any_of(innerBlocks(stmt), [&](Block* b) { return anyStmt(*b, test); });
   });
 }
 
@@ -116,7 +111,7 @@ class Privatiser {
   void splitLocals(Block& block, bool isShared = false) {
     for (size_t i = block.size(); i-- > 0;) {
       const auto* loop = std::get_if<For>(&block[i].node);
-      for (Block* inner : blocksOf(block[i])) splitLocals(*inner, loop && loop->sharing);
+      for (Block* inner : innerBlocks(block[i])) splitLocals(*inner, loop && loop->sharing);
       auto* declare = std::get_if<Declare>(&block[i].node);
       if (!declare) continue;
       if (!declare->extents.empty()) {
@@ -147,7 +142,7 @@ class Privatiser {
       size_t end = begin + 1;
       if (mentions(Stretch(block).subspan(begin, 1), scalar.name)) {
         while (isLiveBefore(Stretch(block).subspan(end), scalar.name, false)) ++end;
-        const std::vector<Block*> inner = blocksOf(block[begin]);
+        const std::vector<Block*> inner = innerBlocks(block[begin]);
         if (end > begin + 1 || inner.empty())
           end = enclose(block, begin, end, scalar);
         else

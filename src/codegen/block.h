@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "codegen/loop_bounds.h"
 #include "codegen/program.h"
-#include "codegen/scan.h"
 
 namespace lw {
 

@@ -18,7 +18,7 @@ namespace {
 
 /// A string literal, broken into lines. Octal escapes end after three digits, and an escaped
 /// question mark starts no trigraph.
-std::string stringLiteral(std::string_view text) {
+std::string wrappedLiteral(std::string_view text) {
   constexpr size_t kLineLength = 90;
   std::string lines, line;
   for (const unsigned char c : text) {
@@ -59,10 +59,15 @@ std::string comparisonOf(const Region& region, FpMode fp) {
   types.resize(region.slotCount(), '-');
 
   // OpenMP regroups the reductions of the loops as written, in any mode.
+  const auto isInteger = [&](const std::string& name) {
+    const Scalar* scalar = findScalar(region, name);
+    const Array* array = findArray(region, name);
+    return (scalar && !isFloat(scalar->type)) || (array && !isFloat(array->element));
+  };
   bool mayRound = fp != FpMode::Strict;
   forEach(region.body, [&](const Stmt& stmt) {
     const auto* loop = std::get_if<For>(&stmt.node);
-    mayRound |= loop && loop->sharing && !loop->sharing->reductions.empty();
+    mayRound |= loop && loop->sharing && !std::ranges::all_of(loop->sharing->reductions, isInteger);
   });
   return fmt::format("\"{}\", {}, {:e}", types, region.scalars.size(),
                      mayRound ? epsilonOf(region) : 0);
@@ -92,7 +97,7 @@ std::string printTarget(const Dispatch& dispatch, const TargetVariants& target,
                     "static const lw_region {0}_region = {{\n"
                     "    \"{1}\",\n{2},\n"
                     "    {3}_survey, {4}, {5}, {6}, {7}, &{0}_tallies, {8}}};\n",
-                    name, stableHash(descriptor), stringLiteral(descriptor), dispatch.name,
+                    name, stableHash(descriptor), wrappedLiteral(descriptor), dispatch.name,
                     hasKernel ? name + "_variants" : "0", hasKernel ? target.variants.size() : 0,
                     region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1),
                     comparisonOf(region, target.toolchain.fp));

@@ -4,7 +4,7 @@
 
 namespace lw {
 
-/// The epsilon of the least precise floating-point type that the region uses.
+/// The epsilon of the least precise floating-point type that the region computes in.
 double epsilonOf(const Region& region);
 
 }  // namespace lw

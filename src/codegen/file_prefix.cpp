@@ -8,6 +8,7 @@
 #include "codegen/dispatch.h"
 #include "codegen/kernel.h"
 #include "codegen/vector_helpers.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -78,8 +79,6 @@ std::string silenceWarnings() {
     text += fmt::format("#pragma GCC diagnostic ignored \"-W{}\"\n", warning);
   return text + "#endif\n";
 }
-
-bool isWordCharacter(unsigned char c) { return std::isalnum(c) || c == '_'; }
 
 /// Whether a program may reasonably define `word` as a macro.
 bool isOpenToMacros(std::string_view word) {

@@ -11,6 +11,7 @@
 #include "analysis/sets.h"
 #include "codegen/prefetch.h"
 #include "codegen/register_tile.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -18,9 +19,9 @@ namespace {
 std::set<std::string> wordsIn(const std::string& text) {
   std::set<std::string> words;
   std::string word;
-  for (const unsigned char c : text) {
-    if (std::isalnum(c) || c == '_' || c == '$' || c > 127)
-      word += static_cast<char>(c);
+  for (const char c : text) {
+    if (isWordCharacter(c))
+      word += c;
     else
       words.insert(std::exchange(word, ""));
   }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/sets.h"
-#include "codegen/scan.h"
+#include "codegen/loop_bounds.h"
 #include "schedule/settle.h"
 
 namespace lw {

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "codegen/code.h"
+#include "codegen/loop_bounds.h"
 #include "codegen/program.h"
-#include "codegen/scan.h"
 
 namespace lw {
 

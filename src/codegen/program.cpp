@@ -9,7 +9,7 @@
 #include "codegen/hoist_guards.h"
 #include "codegen/memory_plan.h"
 #include "schedule/crossing.h"
-#include "schedule/limits.h"
+#include "schedule/data_limits.h"
 #include "schedule/storage.h"
 
 namespace lw {

@@ -7,7 +7,7 @@
 #include "analysis/footprint.h"
 #include "analysis/integer_reader.h"
 #include "analysis/scans.h"
-#include "codegen/scan.h"
+#include "codegen/loop_bounds.h"
 
 namespace lw {
 namespace {

@@ -11,6 +11,7 @@
 #include "codegen/kernel.h"
 #include "codegen/vector_helpers.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -46,10 +47,9 @@ std::span<const FeatureRow> featuresOf(const Target& target) {
 
 std::string withSuffix(std::string_view code, const std::set<std::string>& names,
                        const std::string& suffix) {
-  const auto isInWord = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
   std::string result;
   while (!code.empty()) {
-    const size_t length = std::ranges::find_if_not(code, isInWord) - code.begin();
+    const size_t length = std::ranges::find_if_not(code, isWordCharacter) - code.begin();
     const std::string word(code.substr(0, std::max<size_t>(length, 1)));
     result += names.contains(word) ? word + suffix : word;
     code.remove_prefix(word.size());

@@ -43,6 +43,9 @@ int runTune(const Options& options, const std::optional<std::filesystem::path>& 
 /// `loopwright report -o OUT`
 int runReport(const Options& options, const std::string& output);
 
+/// `loopwright doctor -- FLAGS`
+int runDoctor(const Options& options, const Words& flags);
+
 /// `loopwright node-agent ARGS...`: what a runner starts on another machine. Not in --help.
 int runNodeAgent(const Words& arguments);
 

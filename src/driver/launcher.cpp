@@ -5,6 +5,7 @@
 #include "driver/build_records.h"
 #include "driver/ccache.h"
 #include "driver/commands.h"
+#include "driver/requirements.h"
 #include "driver/stand_in.h"
 #include "driver/steady_path.h"
 #include "driver/user_cache.h"
@@ -13,6 +14,7 @@
 #include "support/hash.h"
 #include "support/interrupt.h"
 #include "support/process.h"
+#include "support/terminal.h"
 
 namespace lw {
 namespace {
@@ -53,8 +55,8 @@ std::map<size_t, Translation> translateAll(const Options& options, const Compile
     } catch (const ProbeError& error) {
       if (options.frozen) throw;
       if (!options.quiet)
-        fmt::print(stderr, "{}: remark: the file is left as written, as {}\n", source.path,
-                   error.what());
+        printDiagnostic(fmt::format("{}: remark: the file is left as written, as {}", source.path,
+                                    error.what()));
     }
   }
   return translations;
@@ -189,9 +191,9 @@ bool buildsAsWritten(const Options& options, const CompilerCall& call,
   // Status 1 comes after a full report. A compiler that crashed may not have reached the source.
   if (status != 1 && status != outcome.status) fmt::print(stderr, "{}", outcome.errors);
   if (outcome.status != 0) return false;
-  fmt::print(stderr,
-             "loopwright: remark: the errors above come from generated code, so every region is "
-             "left as written; --skip leaves out a single one\n");
+  printDiagnostic(
+      "loopwright: remark: the errors above come from generated code, so every region is "
+      "left as written; --skip leaves out a single one");
   return true;
 }
 
@@ -209,8 +211,12 @@ int runCompiler(const Options& options, const Words& command) {
   if (translations.empty()) return run({command}).status;
   const std::vector<BuildRecord> records = recordsOf(options, call, translations);
   const int status = RewrittenCall(options, call, translations).runCompiler().status;
-  if (status != 0)
+  if (status != 0) {
+    if (call.has("-fopenmp") && !call.has("-c") && !pendingInterrupt())
+      if (const std::optional<std::string> missing = missingOpenmp(call))
+        throw InputError(*missing);
     return buildsAsWritten(options, call, std::move(translations), status) ? 0 : status;
+  }
   std::ranges::for_each(records, keep);
   // Only now is it clear that the fault was not the file's, of which the compiler has the say.
   for (const auto& [argument, translation] : translations)

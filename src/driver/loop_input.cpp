@@ -10,6 +10,7 @@
 #include "schedule/apply.h"
 #include "support/edited_file.h"
 #include "support/files.h"
+#include "support/terminal.h"
 
 namespace lw {
 namespace {
@@ -22,8 +23,8 @@ void remarkOnExtensions(const Scop& scop) {
   const auto check = [&](const std::vector<ScopExtension>& extensions) {
     for (const ScopExtension& extension : extensions)
       if (known.insert(extension.name).second)
-        fmt::print(stderr, "{}: remark: the extension <{}> is ignored\n", scop.file,
-                   extension.name);
+        printDiagnostic(
+            fmt::format("{}: remark: the extension <{}> is ignored", scop.file, extension.name));
   };
   for (const ScopStatement& statement : scop.statements) check(statement.extensions);
   check(scop.extensions);
@@ -95,8 +96,9 @@ Schedule LoopInput::ordered(size_t part, const Script& script, bool checked,
     if (std::ranges::count(others, step.primitive) == std::ranges::count(mappings, step.primitive))
       continue;
     if (!quiet_)
-      fmt::print(stderr, "{}: remark: step {}, '{}', is left out: it acts only from C to C\n",
-                 path_, i + 1, toString(step));
+      printDiagnostic(
+          fmt::format("{}: remark: step {}, '{}', is left out: it acts only from C to C", path_,
+                      i + 1, toString(step)));
     step = {};
   }
   return applySteps(bareSchedule(part), kept);

@@ -5,15 +5,19 @@
 
 #include "driver/commands.h"
 #include "driver/compiler_call.h"
+#include "driver/completion.h"
+#include "driver/requirements.h"
 #include "driver/schedule_command.h"
 #include "driver/script_commands.h"
 #include "frontend/clang/parse.h"
 #include "support/process.h"
+#include "support/terminal.h"
 
 namespace lw {
 namespace {
 
-constexpr const char* kUsage = R"(Makes marked C loop nests fast, and keeps their results.
+constexpr const char* kUsage =
+    R"(Makes marked loop nests of C and C++ fast, and keeps their results.
 
   loopwright [options] COMPILER ARGS...            build, as in `loopwright gcc -O3 app.c`
   loopwright explain [--json] FILE [-- FLAGS]
@@ -28,14 +32,26 @@ constexpr const char* kUsage = R"(Makes marked C loop nests fast, and keeps thei
   loopwright recover SOURCE TARGET [--format FORMAT]
   loopwright apply SCRIPT INPUT -o OUT
   loopwright export SCRIPT INPUT --format FORMAT
+  loopwright doctor [-- FLAGS]
+  loopwright completion bash|zsh
 )";
+
+constexpr const char* kExamples = R"(Examples:
+  loopwright gcc -O3 -march=native -fopenmp app.c -o app   optimise what `#pragma loopwright` marks
+  make CC="loopwright --adopt=openmp gcc"                  optimise OpenMP loops, with no edit
+  loopwright scan app.c                                    find loops worth marking
+  loopwright explain app.c                                 see what was done, or why not
+  loopwright tune --budget 30s --build make -- ./app       search on the program's real inputs
+  loopwright verify -- ./app                               compare with the loops as written
+
+Options may also stand in LOOPWRIGHT_FLAGS.)";
 
 /// Our own words, and those that belong to the compiler or to the user's program.
 class CommandLine {
  public:
   CommandLine() : app_(kUsage, "loopwright") {
     app_.set_version_flag("--version", "loopwright " LOOPWRIGHT_VERSION);
-    app_.footer("Options may also stand in LOOPWRIGHT_FLAGS.");
+    app_.footer(kExamples);
     app_.option_defaults()->take_last();
     app_.fallthrough()->require_subcommand(0, 1);
     addBuildOptions();
@@ -83,6 +99,14 @@ class CommandLine {
         ->take_all();
   }
 
+  CLI::App* addCommand(const char* name, const char* meaning, const char* example) {
+    return app_.add_subcommand(name, meaning)
+        ->footer(
+            fmt::format("Example:\n  loopwright {} {}\n\n`loopwright --help` lists the options "
+                        "that all commands share.",
+                        name, example));
+  }
+
   void addBuildOptions() {
     addOption("--pick", "PICK", "best (default), original or random:SEED",
               [this](const auto& text) { options_.pick = parsePick(text); });
@@ -122,45 +146,57 @@ class CommandLine {
   }
 
   void addCommands() {
-    const auto addCommand = [&](const char* name, const char* meaning) {
-      return app_.add_subcommand(name, meaning)
-          ->footer("`loopwright --help` lists the options that all commands share.");
-    };
-    CLI::App* explain = addCommand("explain", "Say what happens to each marked region, or why not");
+    CLI::App* explain = addCommand("explain", "Say what happens to each marked region, or why not",
+                                   "app.c -- gcc -O3 -march=native -fopenmp -Iinclude");
     explain->add_option("FILE", file_, "A C or C++ source; the compiler's flags follow --")
         ->required();
     explain->add_flag("--json", asJson_, "Print JSON");
 
-    CLI::App* emit = addCommand("emit", "Write source that builds without loopwright");
+    CLI::App* emit =
+        addCommand("emit", "Write source that builds without loopwright", "app.c -o app_fast.c");
     emit->add_option("FILE", file_, "A C or C++ source; the compiler's flags follow --")
         ->required();
     emit->add_option("-o,--output", output_, "The file to write, or -")->required();
 
-    CLI::App* scan = addCommand("scan", "Rank the unmarked loops that are worth marking");
+    CLI::App* scan =
+        addCommand("scan", "Rank the unmarked loops that are worth marking", "-p build");
     scan->add_option("FILE", files_,
                      "C or C++ sources; without -p, the compiler's flags follow --");
     scan->add_option("-p", file_, "The folder of compile_commands.json")->type_name("BUILD_DIR");
     scan->add_flag("--json", asJson_, "Print JSON");
 
-    addCommand("profile", "Run the command after --, and report each region's time and sizes")
+    addCommand("profile", "Run the command after --, and report each region's time and sizes",
+               "-- ./app input.txt")
         ->add_option("--json", output_, "Write the report to this file too");
 
-    addCommand("verify", "Run the command after --, and compare each region with its loops")
+    addCommand("verify", "Run the command after --, and compare each region with its loops",
+               "-- ./app input.txt")
         ->add_option("--tolerance", tolerance_, "Allow that many times the usual rounding")
         ->type_name("N")
         ->check(CLI::PositiveNumber.description(""));
 
-    addCommand("tune", "Search for the fastest scripts, and write loopwright.schedules")
+    addCommand("tune", "Search for the fastest scripts, and write loopwright.schedules",
+               "--budget 2m --build make -- ./app input.txt")
         ->add_option("FILE", file_,
                      "A program to build; without it, the command after -- is tuned");
 
-    addCommand("report", "Write a page about the last tuning in this folder")
+    addCommand("report", "Write a page about the last tuning in this folder", "-o tuning.html")
         ->add_option("-o,--output", output_, "The file to write, or -; by default report.html");
+
+    addCommand("doctor", "Check the compilers, OpenMP and this installation",
+               "-- clang -O3 -fopenmp");
+
+    addCommand("completion", "Print a script that completes this command in a shell",
+               "bash >> ~/.bashrc")
+        ->add_option("SHELL", shell_)
+        ->required()
+        ->check(CLI::IsMember({"bash", "zsh"}));
   }
 
   void addScheduleCommand() {
-    CLI::App* command = app_.add_subcommand(
-        "schedule", "Run the polyhedral scheduler alone, and print its script and loops");
+    CLI::App* command =
+        addCommand("schedule", "Run the polyhedral scheduler alone, and print its script and loops",
+                   "kernel.c --slp");
     command
         ->add_option("INPUT", scheduling_.input, "OpenScop, or C; the compiler's flags follow --")
         ->required();
@@ -174,9 +210,8 @@ class CommandLine {
   }
 
   void addScriptCommands() {
-    const auto addCommand = [&](const char* name, const char* meaning, const char* first,
-                                const char* firstMeaning, const char* second) {
-      CLI::App* command = app_.add_subcommand(name, meaning);
+    const auto withOperands = [&](CLI::App* command, const char* first, const char* firstMeaning,
+                                  const char* second) {
       command->add_option(first, request_.first, firstMeaning)->required();
       command->add_option(second, request_.second, "OpenScop, or C; the compiler's flags follow --")
           ->required();
@@ -190,22 +225,27 @@ class CommandLine {
     const char* script = "A script, or its JSON";
     const char* unchecked = "Skip the check against the dependences";
 
-    CLI::App* recover =
-        addCommand("recover", "Find a short script that turns one schedule into another", "SOURCE",
-                   "OpenScop, or C", "TARGET");
+    CLI::App* recover = withOperands(
+        addCommand("recover", "Find a short script that turns one schedule into another",
+                   "before.scop after.scop"),
+        "SOURCE", "OpenScop, or C", "TARGET");
     recover->add_option("--format", request_.format, formats);
     recover->add_option("--alpha-priority", request_.alphaPriority, "schedule or primitive");
     recover->add_option("--beta-strategy", request_.betaStrategy, "maxfuse, maxsplit or isolate");
     recover->add_option("--beta-targeting", request_.betaTargeting, "statement, segment or group");
     recover->add_flag("--time", request_.timed, "Print the time taken on standard error");
 
-    CLI::App* apply = addCommand("apply", "Check a script, and write the result as OpenScop or C",
-                                 "SCRIPT", script, "INPUT");
+    CLI::App* apply =
+        withOperands(addCommand("apply", "Check a script, and write the result as OpenScop or C",
+                                "steps.txt kernel.c -o tiled.c"),
+                     "SCRIPT", script, "INPUT");
     apply->add_flag("--unchecked", request_.unchecked, unchecked);
     apply->add_flag("--normalise", request_.normalised, "Write 2d+1 form even for an empty script");
 
-    CLI::App* exporter = addCommand("export", "Check a script, and write it for another tool",
-                                    "SCRIPT", script, "INPUT");
+    CLI::App* exporter =
+        withOperands(addCommand("export", "Check a script, and write it for another tool",
+                                "steps.txt kernel.c --format mlir"),
+                     "SCRIPT", script, "INPUT");
     exporter->add_option("--format", request_.format, formats);
     exporter->add_flag("--unchecked", request_.unchecked, unchecked);
   }
@@ -225,6 +265,28 @@ class CommandLine {
     return word;
   }
 
+  int printCompletion() const {
+    const auto optionsOf = [](const CLI::App& app) {
+      Words names;
+      for (const CLI::Option* option : app.get_options())
+        for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+      return names;
+    };
+    Vocabulary vocabulary{
+        .options = optionsOf(app_),
+        .values = {{"--adopt", {"openmp"}},
+                   {"--format", {"script", "json", "clay", "mlir", "halide", "tvm"}},
+                   {"--fp", {"strict", "reorder", "fast"}},
+                   {"--pick", {"best", "original", "random"}},
+                   {"--runner", {"local", "ssh", "slurm"}},
+                   {"--target", Target::names()},
+                   {"completion", {"bash", "zsh"}}}};
+    for (const CLI::App* command : app_.get_subcommands({}))
+      vocabulary.commands[command->get_name()] = optionsOf(*command);
+    fmt::print("{}", completionScript(vocabulary, shell_ == "zsh"));
+    return 0;
+  }
+
   int dispatch(const Words& rest) const {
     if (app_.got_subcommand("explain")) return runExplain(options_, *file_, rest, asJson_);
     if (app_.got_subcommand("emit")) return runEmit(options_, *file_, *output_, rest);
@@ -237,9 +299,13 @@ class CommandLine {
     if (app_.got_subcommand("recover")) return runRecover(options_, request_, rest);
     if (app_.got_subcommand("apply")) return runApply(options_, request_, rest);
     if (app_.got_subcommand("export")) return runExport(options_, request_, rest);
+    if (app_.got_subcommand("doctor")) return runDoctor(options_, rest);
+    if (app_.got_subcommand("completion")) return printCompletion();
     if (rest.empty()) throw UsageError("expected a compiler or a command");
     if (mayNeedRewriting(options_, rest)) return runCompiler(options_, rest);
     const std::string failure = become(rest);
+    if (const std::optional<std::string> missing = missingCompiler(rest[0]))
+      throw InputError(*missing);
     throw UsageError(fmt::format("'{}' is not a command, and cannot be run as a compiler: {}",
                                  rest[0], failure));
   }
@@ -248,6 +314,7 @@ class CommandLine {
   Options options_;
   std::optional<std::string> file_, output_;
   Words files_, adopted_;
+  std::string shell_;
   bool asJson_ = false;
   int tolerance_ = 1;
   ScriptRequest request_;
@@ -273,13 +340,14 @@ int main(int argc, char** argv) {
   try {
     return lw::runTool({argv + 1, argv + argc});
   } catch (const lw::UsageError& error) {
-    fmt::print(stderr, "loopwright: error: {}\nSee `loopwright --help`.\n", error.what());
+    lw::printDiagnostic(
+        fmt::format("loopwright: error: {}\nSee `loopwright --help`.", error.what()));
     return 2;
   } catch (const lw::SourceError& error) {
-    fmt::print(stderr, "{}\n", error.what());
+    lw::printDiagnostic(error.what());
     return 1;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "loopwright: error: {}\n", error.what());
+    lw::printDiagnostic(fmt::format("loopwright: error: {}", error.what()));
     return 1;
   }
 }

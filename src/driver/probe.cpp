@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "driver/requirements.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -76,7 +77,12 @@ Answer ask(const CompilerCall& call, const SourceFile& source, const Words& fpFl
   append(words, fpFlags);
   if (!source.language.empty()) append(words, {"-x", source.language});
   append(words, {"-w", "-E", "-dM", "-v", file});
-  const Outcome outcome = run({words, {{"LC_ALL", "C"}}, true});
+  Outcome outcome;
+  try {
+    outcome = run({words, {{"LC_ALL", "C"}}, true});
+  } catch (const InputError& error) {
+    throw InputError(missingCompiler(words[0]).value_or(error.what()));
+  }
 
   Answer answer;
   readMacros(outcome.output, answer);

@@ -7,6 +7,7 @@
 #include "driver/observed_run.h"
 #include "search/progress.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -75,8 +76,8 @@ std::string toText(const ObservedRun& run) {
   for (const ObservedRegion& seen : run.regions()) {
     const Region& region = seen.descriptor.region;
     const Tally total = seen.total();
-    text += fmt::format("{}:{} in {}: {} call{}, {} ({:.0f}%)\n", region.file, region.line,
-                        region.function, total.calls(), total.calls() == 1 ? "" : "s",
+    text += fmt::format("{}:{} in {}: {}, {} ({:.0f}%)\n", region.file, region.line,
+                        region.function, counted(total.calls(), "call"),
                         formatSeconds(total.seconds), 100 * total.seconds / run.seconds());
     for (const ObservedClass& calls : seen.classes) text += toText(calls);
   }

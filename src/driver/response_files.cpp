@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -24,7 +25,6 @@ bool canBeRead(const std::string& path) {
 
 /// Clang skips a byte-order mark, and so takes the first word for a flag.
 Words wordsInFile(const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   const std::string text = readFile(path);
   const size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   return splitArguments(std::string_view(text).substr(start));

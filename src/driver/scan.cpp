@@ -7,6 +7,7 @@
 #include "driver/commands.h"
 #include "driver/compile_commands.h"
 #include "driver/prospects.h"
+#include "support/terminal.h"
 
 namespace lw {
 namespace {
@@ -39,7 +40,8 @@ class Findings {
       }
       ++scanned_;
     } catch (const InputError& error) {
-      fmt::print(stderr, "{}: remark: the file is not scanned: {}\n", source.path, error.what());
+      printDiagnostic(
+          fmt::format("{}: remark: the file is not scanned: {}", source.path, error.what()));
     }
   }
 

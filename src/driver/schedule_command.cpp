@@ -12,6 +12,7 @@
 #include "plan/polyhedral/slp_guide.h"
 #include "recover/recover.h"
 #include "schedule/apply.h"
+#include "support/terminal.h"
 
 namespace lw {
 namespace {
@@ -132,7 +133,7 @@ class Rescheduler {
 
   void remark(size_t part, const std::string& text) const {
     const std::string region = input_.size() > 1 ? fmt::format("region {}: ", part + 1) : "";
-    if (!quiet_) fmt::print(stderr, "{}: remark: {}{}\n", input_.path(), region, text);
+    if (!quiet_) printDiagnostic(fmt::format("{}: remark: {}{}", input_.path(), region, text));
   }
 
   FusionPolicy fusion_;

@@ -10,6 +10,7 @@
 #include "schedule/sum_text.h"
 #include "schedule/times.h"
 #include "support/edited_file.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -123,9 +124,8 @@ std::vector<Script> readScripts(const std::string& path, const LoopInput& input)
     for (size_t number = 1; isHeading && (part = number - 1) < scripts.size(); ++number)
       if (all[step].arguments == Words{std::to_string(number)}) break;
     if (part >= scripts.size())
-      throw ScriptError(fmt::format("step {}, '{}': {} has {} region{}", step + 1,
-                                    toString(all[step]), input.path(), scripts.size(),
-                                    scripts.size() == 1 ? "" : "s"));
+      throw ScriptError(fmt::format("step {}, '{}': {} has {}", step + 1, toString(all[step]),
+                                    input.path(), counted(std::ssize(scripts), "region")));
     if (isHeading) continue;
     scripts[part].resize(step);
     scripts[part].push_back(all[step]);

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "codegen/call_site.h"
+#include "frontend/prescan.h"
 #include "support/files.h"
+#include "support/terminal.h"
 
 namespace lw {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 using Fate = RegionPlan::Fate;
 using Origin = MarkedRegion::Origin;
 
-constexpr size_t kMostSourceMegabytes = 64, kMostRegions = 2000;
+constexpr size_t kMostRegions = 2000;
 
 /// What the names in a region's code start with, and none of the user's do.
 std::string nameFor(size_t region, const MarkedSource& source) {
@@ -183,19 +185,16 @@ void remarkOnAdoption(const Translation& translation) {
     refused += translation.plans[i].fate == Fate::Refused ? 1 : 0;
   }
   if (refused > 0)
-    fmt::print(
-        stderr,
-        "{}: remark: {} of {} adopted loops left as written; `loopwright explain` says why\n",
-        translation.source.path, refused, adopted);
+    printDiagnostic(fmt::format(
+        "{}: remark: {} of {} adopted loops left as written; `loopwright explain` says why",
+        translation.source.path, refused, adopted));
 }
 
 }  // namespace
 
 Translation parseAsCompiler(const Options& options, const CompilerCall& call,
                             const SourceFile& file, const Reach& reach) {
-  std::error_code unknown;
-  const bool isTooLarge =
-      std::filesystem::file_size(file.path, unknown) > kMostSourceMegabytes << 20 && !unknown;
+  const bool isTooLarge = isTooLargeToParse(file.path);
   const std::string text = isTooLarge ? "" : readFile(file.path);
   auto [dialect, toolchain] = probeCompiler(options, call, file);
   Translation translation{toolchain, parseSource(file.path, text, dialect, reach)};
@@ -274,28 +273,31 @@ Rewriter rewriterOf(const Translation& translation) {
 
 void printDiagnostics(const Translation& translation, bool quiet) {
   const MarkedSource& source = translation.source;
-  for (const std::string& warning : source.warnings) fmt::print(stderr, "{}\n", warning);
+  for (const std::string& warning : source.warnings) printDiagnostic(warning);
   if (quiet) return;
   const Target& target = translation.toolchain.target;
   if (source.parseError)
-    fmt::print(stderr, "{}: remark: the file is left as written, as Clang cannot read it: {}\n",
-               source.path, *source.parseError);
+    printDiagnostic(
+        fmt::format("{}: remark: the file is left as written, as Clang cannot read it: {}",
+                    source.path, *source.parseError));
   for (size_t i = 0; i < translation.plans.size(); ++i) {
     const MarkedRegion& marked = source.regions[i];
     if (const std::optional<Refusal>& refusal = translation.plans[i].refusal;
         refusal && !marked.isAdopted())
-      fmt::print(stderr, "{}:{}: remark: the region marked at line {} is left as written{}: {}\n",
-                 marked.file, refusal->line ? refusal->line : marked.line, marked.line,
-                 marked.instance.empty() ? "" : " for " + marked.instance, refusal->what());
+      printDiagnostic(
+          fmt::format("{}:{}: remark: the region marked at line {} is left as written{}: {}",
+                      marked.file, refusal->line ? refusal->line : marked.line, marked.line,
+                      marked.instance.empty() ? "" : " for " + marked.instance, refusal->what()));
     if (std::ranges::any_of(translation.plans[i].scripts, &PickedScript::isCutShort))
-      fmt::print(stderr,
-                 "{}:{}: remark: the region gets a simpler plan, as it is too intricate to analyse "
-                 "in full\n",
-                 marked.file, marked.line);
+      printDiagnostic(fmt::format(
+          "{}:{}: remark: the region gets a simpler plan, as it is too intricate to analyse "
+          "in full",
+          marked.file, marked.line));
     const std::optional<std::string>& hint = marked.bound.region.hints.hardware;
     if (hint && Target::named(*hint).vectorBytes > target.vectorBytes)
-      fmt::print(stderr, "{}:{}: remark: the region is built for {}, not {}; -march decides\n",
-                 marked.file, marked.line, target.name, *hint);
+      printDiagnostic(
+          fmt::format("{}:{}: remark: the region is built for {}, not {}; -march decides",
+                      marked.file, marked.line, target.name, *hint));
   }
   remarkOnAdoption(translation);
 }

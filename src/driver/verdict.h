@@ -3,20 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "driver/user_terms.h"
+#include "driver/obstacles.h"
 #include "schedule/schedule.h"
 #include "support/toolchain.h"
 
 namespace lw {
-
-/// Why a nest has no threads or no vectors.
-struct Obstacle {
-  std::string lacking;  ///< "threads", "vectors", or "threads or vectors".
-  std::string reason;
-  std::string advice;  ///< Empty if there is nothing to change.
-
-  bool operator==(const Obstacle&) const = default;
-};
 
 /// What a schedule does with the statements of one innermost loop.
 struct NestVerdict {

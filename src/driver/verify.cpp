@@ -5,13 +5,10 @@
 #include "driver/commands.h"
 #include "driver/observed_run.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
-
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string placeOf(const Region& region) {
   return fmt::format("{}:{} in {}", region.file, region.line, region.function);
@@ -20,7 +17,7 @@ std::string placeOf(const Region& region) {
 std::string summaryOf(const ObservedRegion& seen) {
   const Tally total = seen.total();
   std::string text = fmt::format("{}: compared {} of {}", placeOf(seen.descriptor.region),
-                                 total.outcomes[LW_OPTIMISED], counted(total.calls(), "call"));
+                                 total.compared, counted(total.calls(), "call"));
   if (const int64_t large = total.outcomes[LW_NO_MEMORY])
     text += fmt::format("; {} too large to copy, see LOOPWRIGHT_CAPTURE_MB", large);
   return text + (seen.difference ? ", and found a difference\n" : "\n");
@@ -38,7 +35,7 @@ std::string accountOf(const ObservedRegion& seen) {
     for (const auto& [name, value] : difference.sizes) text += fmt::format(" {}={}", name, value);
     text += "\n";
   }
-  if (difference.isReal && seen.descriptor.toolchain.fp != FpMode::Strict)
+  if (difference.mayBeRounding)
     return text +
            "  Sums that cancel may differ this much by rounding alone. Build with --fp=strict,\n"
            "  which allows no difference, or raise --tolerance.\n";
@@ -60,7 +57,7 @@ int runVerify(const Options& options, int tolerance, const Words& command) {
   const ObservedRegion* first = nullptr;
   for (const ObservedRegion& seen : run.regions()) {
     if (!options.quiet) fmt::print(stderr, "{}", summaryOf(seen));
-    compared += seen.total().outcomes[LW_OPTIMISED];
+    compared += seen.total().compared;
     if (seen.difference && (!first || seen.difference->time < first->difference->time))
       first = &seen;
   }
@@ -70,8 +67,9 @@ int runVerify(const Options& options, int tolerance, const Words& command) {
   }
   if (compared == 0) {
     fmt::print(stderr, "loopwright: nothing was compared: {}\n",
-               run.regions().empty() ? run.whyNoRegions()
-                                     : "no call ran optimised; `loopwright profile` says why");
+               run.regions().empty()
+                   ? run.whyNoRegions()
+                   : "no call ran optimised to its end; `loopwright profile` says why");
     return std::max(run.outcome().status, 1);
   }
   if (!options.quiet)

@@ -14,8 +14,8 @@ endforeach()
 
 add_room(frontend USES ir LIBRARIES clangFrontend)
 target_include_directories(lw_frontend SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})
-target_compile_definitions(lw_frontend PRIVATE
-                           CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+set(CLANG_RESOURCES ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR} CACHE INTERNAL "")
+target_compile_definitions(lw_frontend PRIVATE CLANG_RESOURCES="${CLANG_RESOURCES}")
 # gcc 12 finds false null pointers in Clang's inlined lazy pointers.
 target_compile_options(lw_frontend PRIVATE -Wno-nonnull)
 target_link_options(lw_frontend INTERFACE LINKER:--as-needed LINKER:--gc-sections)

@@ -7,6 +7,7 @@
 
 #include "frontend/words.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {

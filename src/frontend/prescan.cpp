@@ -64,6 +64,7 @@ class HeaderWalk {
       : folders_(folders), adoption_(adoption) {}
 
   bool findsMarker(const fs::path& file) {
+    if (isTooLargeToParse(file)) return true;
     std::string text;
     try {
       text = readFile(file);
@@ -96,6 +97,11 @@ class HeaderWalk {
 };
 
 }  // namespace
+
+bool isTooLargeToParse(const fs::path& source) {
+  std::error_code unknown;
+  return fs::file_size(source, unknown) > kMostSourceMegabytes << 20 && !unknown;
+}
 
 bool mentionsMarker(std::string_view text, const Adoption& adoption) {
   const auto isSuspect = [&](std::string_view code) {

@@ -9,6 +9,9 @@
 
 namespace lw {
 
+constexpr size_t kMostSourceMegabytes = 64;
+bool isTooLargeToParse(const std::filesystem::path& source);
+
 /// Whether C text has, outside its comments, a word that a marker or an adopted loop needs.
 bool mentionsMarker(std::string_view text, const Adoption& adoption = {});
 

@@ -10,11 +10,10 @@
 #include "frontend/headers.h"
 #include "frontend/token_log.h"
 #include "frontend/words.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// The prefix reaches the C library through assembler names, which a static of the user's with
 /// the same name would capture.

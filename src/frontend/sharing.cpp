@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "ir/uses.h"
+#include "ir/walk.h"
 
 namespace lw {
 namespace {
@@ -13,23 +14,11 @@ namespace {
 using Names = std::vector<std::string>;
 using Kind = OpenMpLoop::Kind;
 
-/// Visits every statement, parents first.
-void forEachMutable(Block& block, const std::function<void(Stmt&)>& visit) {
-  for (Stmt& stmt : block) {
-    visit(stmt);
-    if (auto* loop = std::get_if<For>(&stmt.node)) forEachMutable(loop->body, visit);
-    if (auto* branch = std::get_if<If>(&stmt.node)) {
-      forEachMutable(branch->then, visit);
-      forEachMutable(branch->otherwise, visit);
-    }
-  }
-}
-
 void replaceIn(Block& block, const Expr& part, const Expr& replacement) {
   const auto replace = [&](std::initializer_list<Expr*> exprs) {
     for (Expr* expr : exprs) *expr = replaced(*expr, part, replacement);
   };
-  forEachMutable(block, [&](Stmt& stmt) {
+  forEachStmt(block, [&](Stmt& stmt) {
     if (auto* assign = std::get_if<Assign>(&stmt.node)) replace({&assign->target, &assign->value});
     if (auto* loop = std::get_if<For>(&stmt.node))
       replace({&loop->counter, &loop->first, &loop->condition});
@@ -232,7 +221,7 @@ class Construct {
 void applyDirectives(const std::vector<OpenMpLoop>& directives, BoundRegion& bound) {
   Region& region = bound.region;
   std::vector<For*> loops;
-  forEachMutable(region.body, [&](Stmt& stmt) {
+  forEachStmt(region.body, [&](Stmt& stmt) {
     if (auto* loop = std::get_if<For>(&stmt.node); loop && loop->sharing) loops.push_back(loop);
   });
   size_t covered = 0;

@@ -6,12 +6,9 @@
 #include <cctype>
 #include <cstring>
 
-namespace lw {
+#include "support/text.h"
 
-bool isWordCharacter(char character) {
-  const auto byte = static_cast<unsigned char>(character);
-  return std::isalnum(byte) || byte == '_' || byte == '$' || byte >= 0x80;
-}
+namespace lw {
 
 bool isIdentifier(std::string_view word) {
   return !word.empty() && !std::isdigit(static_cast<unsigned char>(word[0])) &&

@@ -9,7 +9,6 @@ namespace lw {
 /// Cuts C text into identifiers, numbers and single other characters, and drops white space.
 std::vector<std::string> splitWords(std::string_view text);
 
-bool isWordCharacter(char character);
 bool isIdentifier(std::string_view word);
 
 /// As `text.find(part, from)`, and several times as fast on source code.

@@ -1,5 +1,6 @@
 #include "measure/capture.h"
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 
@@ -21,6 +22,20 @@ std::vector<T> readRecords(std::istream& file, int64_t count, uint64_t fileBytes
   std::vector<T> records(count);
   if (!file.read(reinterpret_cast<char*>(records.data()), count * sizeof(T))) throw incomplete();
   return records;
+}
+
+/// Whether the ranges and the pieces are such as the runtime writes.
+bool isConsistent(const Capture& capture) {
+  constexpr uint64_t kAddresses = uint64_t{1} << 62;
+  uint64_t covered = 0;
+  for (const Capture::Piece& piece : capture.pieces) {
+    if (piece.begin < covered || piece.end <= piece.begin || piece.end > kAddresses) return false;
+    covered = piece.end;
+  }
+  return std::ranges::all_of(capture.ranges, [&](const lw_range& range) {
+    return range.begin < range.end && range.end <= kAddresses &&
+           (range.flags & LW_CELL || (range.slot >= 0 && range.slot < std::ssize(capture.slots)));
+  });
 }
 
 template <class T>
@@ -63,6 +78,7 @@ Capture readCapture(const std::filesystem::path& path) {
     capture.pieces.push_back({begin, end, offset});
     file.seekg(static_cast<int64_t>(end - begin), std::ios::cur);
   }
+  if (!isConsistent(capture)) throw InputError("its captured input is damaged");
   return capture;
 }
 

@@ -138,7 +138,12 @@ std::vector<Value> spansOf(const Region& region, const Capture& capture) {
 
 Image::Image(const Region& region, const Capture& capture, bool nudge)
     : region_(region), initialSlots_(capture.slots) {
-  if (capture.slots.size() != region.slotCount())
+  const auto isOfAnArray = [&](const lw_range& range) {
+    return range.flags & LW_CELL ||
+           std::cmp_less(range.slot - region.arraySlot(0), region.arrays.size());
+  };
+  if (capture.slots.size() != region.slotCount() ||
+      !std::ranges::all_of(capture.ranges, isOfAnArray))
     throw InputError("the capture belongs to another region");
   place(capture);
   load(capture, nudge);

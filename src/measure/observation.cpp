@@ -58,6 +58,8 @@ void addCounters(const fs::path& path, ObservedRegion& result) {
       seen = result.classes.insert(seen, {sizeClass});
     for (size_t i = 0; i < LW_OUTCOMES; ++i) seen->tally.outcomes[i] += tally.calls[i];
     seen->tally.seconds += 1e-9 * tally.nanoseconds;
+    seen->tally.compared += tally.compared;
+    seen->tally.differed += tally.differed;
     if (tally.threads && !seen->threads) {
       std::vector<Value> slots(region.slotCount());
       std::copy_n(firstCalls + sizeClass * slotBytes, slotBytes,
@@ -103,7 +105,7 @@ Difference readDifference(const fs::path& path, const Region& region) {
           element,
           textOf(found.want, type),
           textOf(found.got, type),
-          isFloat(type),
+          found.may_be_rounding != 0,
           sizesOf(region, slots)};
 }
 
@@ -119,6 +121,8 @@ int64_t Tally::calls() const { return std::accumulate(outcomes.begin(), outcomes
 Tally& Tally::operator+=(const Tally& other) {
   for (size_t i = 0; i < outcomes.size(); ++i) outcomes[i] += other.outcomes[i];
   seconds += other.seconds;
+  compared += other.compared;
+  differed += other.differed;
   return *this;
 }
 
@@ -152,8 +156,9 @@ std::vector<ObservedRegion> readObservations(const fs::path& folder) {
   }
   std::vector<ObservedRegion> regions;
   for (auto& [name, region] : byName) {
-    if (const fs::path path = folder / (name + ".0.difference"); fs::exists(path))
-      region.difference = readDifference(path, region.descriptor.region);
+    if (region.total().differed)
+      region.difference =
+          readDifference(folder / (name + ".0.difference"), region.descriptor.region);
     if (!region.classes.empty()) regions.push_back(std::move(region));
   }
   std::ranges::sort(regions, std::greater(),

@@ -16,6 +16,7 @@ namespace lw {
 struct Tally {
   std::array<int64_t, LW_OUTCOMES> outcomes{};
   double seconds = 0;
+  int64_t compared = 0, differed = 0;
 
   int64_t calls() const;
   Tally& operator+=(const Tally& other);
@@ -35,7 +36,7 @@ struct Difference {
   int64_t time = 0;     ///< Orders those of one host.
   std::string element;  ///< Such as "s", "a[7]" or "rows[2][7]"; an array counts as flat.
   std::string asWritten, optimised;
-  bool isReal = false;
+  bool mayBeRounding = false;
   Sizes sizes;
 };
 

@@ -6,6 +6,7 @@
 #include "openscop/scop_program.h"
 #include "schedule/quotients.h"
 #include "schedule/times.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -111,16 +112,13 @@ std::string instanceOf(const ScopMember& member, const Names& values) {
   if (!member.body) return fmt::format("{}({});", member.name, fmt::join(values, ", "));
   const std::string& text = member.body->text;
   const Names& names = member.body->iterators;
-  const auto isWord = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
-  };
   std::string result;
   for (size_t start = 0, end = 1; start < text.size(); start = end++) {
     if (text[start] == '"' || text[start] == '\'') {
       while (end < text.size() && text[end] != text[start]) end += text[end] == '\\' ? 2 : 1;
       ++end;
     }
-    while (isWord(text[start]) && end < text.size() && isWord(text[end])) ++end;
+    while (isWordCharacter(text[start]) && end < text.size() && isWordCharacter(text[end])) ++end;
     const std::string token = text.substr(start, end - start);
     const size_t iterator = std::ranges::find(names, token) - names.begin();
     const std::string_view before =
@@ -131,7 +129,7 @@ std::string instanceOf(const ScopMember& member, const Names& values) {
       continue;
     }
     const bool isAlone = before.ends_with('[') && text.substr(end).starts_with(']');
-    result += isAlone || std::ranges::all_of(values[iterator], isWord)
+    result += isAlone || std::ranges::all_of(values[iterator], isWordCharacter)
                   ? values[iterator]
                   : "(" + values[iterator] + ")";
   }

@@ -7,6 +7,7 @@
 
 #include "openscop/scop.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -270,7 +271,6 @@ const ScopRelation* ScopStatement::relation(std::string_view kind) const {
 }
 
 std::vector<Scop> readScops(std::string_view text, const std::string& file) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw InputError(fmt::format("{}:1: the file is UTF-16; save it as UTF-8", file));
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());

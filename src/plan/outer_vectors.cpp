@@ -2,7 +2,7 @@
 
 #include "plan/lane_cost.h"
 #include "plan/sketches.h"
-#include "schedule/limits.h"
+#include "schedule/data_limits.h"
 #include "schedule/primitives.h"
 
 namespace lw {

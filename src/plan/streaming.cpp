@@ -174,9 +174,12 @@ class StreamingSketch {
     if (jams.empty()) return {};
     std::ranges::stable_sort(jams, std::greater(), &Jam::rows);
     const bool hasRival = jams.size() > 1 && jams[1].rows > 1;
-    const bool takesRival = hasRival && draft_.chooseWhether(band_, "jam_other",
-                                                             jams[0].rows == kStencilRows &&
-                                                                 hasNeighbours(jams[1].loop));
+    const auto sharesPlanes = [&] {
+      return jams[0].rows == kStencilRows && hasNeighbours(jams[0].loop) &&
+             hasNeighbours(jams[1].loop) &&
+             draft_.allows({band_.step("interchange", {jams[0].loop, jams[1].loop})});
+    };
+    const bool takesRival = hasRival && draft_.chooseWhether(band_, "jam_other", sharesPlanes());
     Jam best = jams[takesRival ? 1 : 0];
     best.rows =
         chooseCopies("jam", {1, 2, 3, 4, 6, 8, 16}, lanesOf(band_, draft_.target()), best.rows);

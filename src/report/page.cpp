@@ -6,6 +6,7 @@
 
 #include "report/charts.h"
 #include "search/progress.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -95,9 +96,9 @@ std::string curveCaption(const SearchLog& search) {
   const std::string known =
       search.remembered ? fmt::format(", and {} known before", search.remembered) : "";
   return fmt::format(
-      "{} trial{}{}. The solid line is the best so far, and the dashed one the untuned script. "
+      "{}{}. The solid line is the best so far, and the dashed one the untuned script. "
       "Rings were stopped for being slow.",
-      search.trials.size(), search.trials.size() == 1 ? "" : "s", known);
+      counted(std::ssize(search.trials), "trial"), known);
 }
 
 std::string rooflineCaption(const SearchLog& search) {
@@ -116,10 +117,9 @@ std::string rooflineCaption(const SearchLog& search) {
 }
 
 std::string sectionOf(const SearchLog& search, size_t number) {
-  const std::string conditions =
-      fmt::format("{}{}{} thread{} of {}; {}; {}", search.sizes, search.sizes.empty() ? "" : "; ",
-                  search.threads, search.threads == 1 ? "" : "s", search.processor, search.target,
-                  search.compiler);
+  const std::string conditions = fmt::format(
+      "{}{}{} of {}; {}; {}", search.sizes, search.sizes.empty() ? "" : "; ",
+      counted(search.threads, "thread"), search.processor, search.target, search.compiler);
   return fmt::format(
       kSection, number, titleOf(search), escaped(conditions), barsOf(search),
       escaped(search.source),

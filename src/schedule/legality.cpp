@@ -10,7 +10,7 @@
 #include "analysis/subscripts.h"
 #include "ir/certain.h"
 #include "schedule/crossing.h"
-#include "schedule/limits.h"
+#include "schedule/data_limits.h"
 #include "schedule/script.h"
 #include "schedule/settle.h"
 #include "schedule/storage.h"

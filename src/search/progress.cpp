@@ -2,21 +2,14 @@
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
-
-#include <cstdlib>
 
 #include "support/clock.h"
+#include "support/terminal.h"
 
 namespace lw {
 namespace {
 
 constexpr double kSecondsBetweenPlainLines = 5;
-
-bool isCapableTerminal(std::FILE* stream) {
-  const char* kind = std::getenv("TERM");
-  return isatty(fileno(stream)) && !(kind && std::string_view(kind) == "dumb");
-}
 
 size_t widthOf(std::FILE* terminal) {
   winsize size = {};

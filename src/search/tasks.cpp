@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/aliases.h"
+#include "support/text.h"
 
 namespace lw {
 namespace {
@@ -51,8 +52,8 @@ std::string TuningTask::sizes() const {
 
 std::string TuningTask::title() const {
   const Region& region = descriptor->region;
-  return fmt::format("{} in {}{}{}, {} thread{}", placeOf(region), region.function,
-                     sizes().empty() ? "" : " ", sizes(), key.threads, key.threads == 1 ? "" : "s");
+  return fmt::format("{} in {}{}{}, {}", placeOf(region), region.function,
+                     sizes().empty() ? "" : " ", sizes(), counted(key.threads, "thread"));
 }
 
 std::vector<TuningTask> tasksFor(const std::vector<ObservedRegion>& regions,

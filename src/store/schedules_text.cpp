@@ -11,11 +11,12 @@
 #include <sstream>
 #include <utility>
 
+#include "support/text.h"
+
 namespace lw {
 namespace {
 
 constexpr int kVersion = 1;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// Every line has the shape of a script's step: a word, then arguments, then a comment.
 std::optional<Step> wordsOf(const std::string& line) {

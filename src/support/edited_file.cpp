@@ -8,12 +8,12 @@
 #include <fstream>
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace lw {
 
 std::string readEditedFile(const std::filesystem::path& path, std::string_view kind,
                            size_t mostMegabytes) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::ifstream file(path, std::ios::binary);
   std::string text;
   // A pipe or a device does not tell its size.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -12,9 +13,7 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kFpModes = {"strict", "reorder", "fast"};
 
-}  // namespace
-
-Target Target::named(std::string_view name) {
+const std::array<Target, 8>& allTargets() {
   static const std::array<Target, 8> kTargets = {{
       {"sse2", 16, 16, false},
       {"avx", 32, 16, false},
@@ -25,12 +24,22 @@ Target Target::named(std::string_view name) {
       {"rvv", 32, 16, true},  // Pairs of registers, where they have only 16 bytes.
       {"generic", 16, 16, false},
   }};
-  std::vector<std::string_view> names;
-  for (const Target& target : kTargets) {
+  return kTargets;
+}
+
+}  // namespace
+
+Target Target::named(std::string_view name) {
+  for (const Target& target : allTargets())
     if (target.name == name) return target;
-    names.emplace_back(target.name);
-  }
-  throw UsageError(fmt::format("unknown target '{}'; use one of {}", name, fmt::join(names, ", ")));
+  throw UsageError(
+      fmt::format("unknown target '{}'; use one of {}", name, fmt::join(names(), ", ")));
+}
+
+std::vector<std::string> Target::names() {
+  std::vector<std::string> names(allTargets().size());
+  std::ranges::transform(allTargets(), names.begin(), &Target::name);
+  return names;
 }
 
 std::string_view toString(FpMode mode) { return kFpModes.at(static_cast<size_t>(mode)); }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace lw {
 
@@ -17,8 +18,9 @@ struct Target {
   int64_t l2Bytes = 256 << 10;
   int64_t l3Bytes = 8 << 20;
 
-  /// One of sse2, avx, avx2, avx512, neon or generic. Throws UsageError for any other name.
+  /// By a name that --target takes. Throws UsageError for any other.
   static Target named(std::string_view name);
+  static std::vector<std::string> names();
 };
 
 /// What may happen to floating-point arithmetic; see docs/results.md.

@@ -114,6 +114,8 @@ def test_a_source_may_be_too_large(work: Workspace) -> None:
     assert work.run("./a.out").stdout == "2"
     os.truncate(work.path / "app.c", 4096 * MEGABYTE)
     assert "larger than 64 MB" in confined(work, "emit", "app.c", "-o-", status=1).stderr
+    work.write("cc", '#!/bin/sh\ncase "$*" in *-dM*) exec gcc "$@" ;; esac\n').chmod(0o755)
+    assert "larger than 64 MB" in confined(work, "./cc", "-c", "app.c").stderr
     (work.path / "app.c").unlink()
 
 

@@ -1,5 +1,6 @@
 """Every program in tests/programs prints what its plain build prints, whatever the schedule."""
 
+import json
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -218,3 +219,13 @@ def test_malformed_directive_is_an_error_at_its_line(
     done = work.tool(*program.command(toolchain, ["-O2"]), status=1)
     assert f"{program.path.name}:{program.expect.split()[-1]}:" in done.stderr
     assert not (work.path / "app").exists()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("toolchain", "target"), [(NEON, "neon"), (SVE, "neon"), (SVE_256, "sve"), (RVV, "rvv")]
+)
+def test_the_flags_choose_the_target(work: Workspace, toolchain: Toolchain, target: str) -> None:
+    source = ROOT / "examples/matrix_product.c"
+    done = work.tool("explain", "--json", source, "--", toolchain.c, *toolchain.flags.split())
+    assert json.loads(done.stdout)["target"] == target

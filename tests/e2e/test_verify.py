@@ -126,3 +126,101 @@ def test_threads_holes_and_twins_raise_no_false_alarm(work: Workspace) -> None:
     done = work.tool("verify", "--threads=3", "--", "./app", env={"LOOPWRIGHT_CAPTURE_MB": "2"})
     assert re.search(r"in columns: compared (\d+) of \1 calls", done.stderr)
     assert "in masked: compared 2 of 3 calls; 1 too large to copy" in done.stderr
+
+
+def build_with_statement(work: Workspace, source: str, statement: str, *flags: str) -> None:
+    """The last region's kernel ends with that statement. `slot` is its last array of floats."""
+    work.write("app.c", source)
+    options = ["--adopt=openmp", "--pick=random:1"]
+    work.tool(*options, "emit", "app.c", "-o", "out.c", "--", "-O2", *flags)
+    text = work.read("out.c")
+    name = re.findall(r"\{(lw_\w+_kernel0),", text)[-1]
+    [slot] = re.findall(r"\by = .*lw_arg\[(\d+)\]", text.split(f"int {name}(")[-1])[:1]
+    wrapper = (
+        f"static int wrong(lw_value *a, int t) {{ float *y = a[{slot}].p; {name}(a, t); "
+        f"{statement}; return 1; }}\n"
+    )
+    table = text.rindex("static const lw_variant ", 0, text.index(f"{{{name},"))
+    text = text[:table] + wrapper + text[table:].replace(f"{{{name},", "{wrong,")
+    (work.path / "out.c").write_text(text)
+    work.run("gcc", "-O2", *flags, "out.c", "-o", "app")
+
+
+AFTER_A_TEAM = """
+    float data[200], other[200];
+    void masked(int n, float *y) {
+    #pragma omp parallel
+    #pragma omp for
+      for (int i = 0; i < n; i++) other[i] += 1;
+    #pragma loopwright
+      for (int i = 0; i < n; i++) if (i != 7) y[i] += 1e9f;
+    }
+    int main(void) { masked(100, data + 50); }
+"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "report"),
+    [
+        ("y[99] = 0", "y[99] is 1000000000 as written, and 0 when"),
+        ("y[100] = 3", "y[100] is 0 as written, and 3 when"),
+        ("y[-2] = 3", "y[-2] is 0 as written, and 3 when"),
+        ("y[7] = 1", "y[7] is 0 as written, and 1 when"),
+    ],
+)
+def test_missed_and_stray_stores_show(work: Workspace, statement: str, report: str) -> None:
+    build_with_statement(work, AFTER_A_TEAM, statement, "-fopenmp")
+    assert report in work.tool("verify", "--threads=2", "--", "./app", status=1).stderr
+
+
+@pytest.mark.parametrize(("kind", "factor"), [("float", "0.9f"), ("double", "1.0001f")])
+def test_a_long_sum_is_not_allowed_any_value(work: Workspace, kind: str, factor: str) -> None:
+    source = f"""
+        float x[3000000];
+        {kind} total[1];
+        void add(int n, {kind} *y) {{
+        #pragma loopwright
+          for (int i = 0; i < n; i++) y[0] += x[i];
+        }}
+        int main(void) {{ x[5] = 1; add(3000000, total); }}
+    """
+    build_with_statement(work, source, f"*({kind} *)y *= {factor}")
+    assert "y[0] is 1 as written" in work.tool("verify", "--", "./app", status=1).stderr
+
+
+def test_a_call_that_never_ends_is_not_counted(work: Workspace) -> None:
+    work.write(
+        "app.c",
+        """
+        int main(int n, char **words) {
+          static int a[9];
+        #pragma loopwright
+          for (int i = 0; i < 9; i++) a[i] += n;
+        }
+        """,
+    )
+    work.tool("--pick=random:1", "emit", "app.c", "-o", "out.c", "--", "-O2")
+    before, _, after = work.read("out.c").rpartition("a[i] += n;")
+    (work.path / "out.c").write_text(before + "__builtin__exit(0);" + after)
+    work.run("gcc", "-O2", "out.c", "-o", "app")
+    assert "compared 0 of 1 call" in work.tool("verify", "--", "./app", status=1).stderr
+
+
+def test_members_of_two_types_raise_no_false_alarm(work: Workspace) -> None:
+    work.write(
+        "app.c",
+        """
+        struct { int n; float v; } p[999];
+        float x[999];
+        int main(int n, char **words) {
+          for (int i = 0; i < 999; i++) x[i] = 1.f / (i + 3), p[i].v = 1.f / (i + 7);
+          float a = n / 3.f;
+        #pragma loopwright
+          for (int i = 0; i < 999; i++) p[i].n++, p[i].v = a * p[i].v + x[i];
+        }
+        """,
+    )
+    # Only the kernel fuses its multiply-add.
+    flags = ["-std=c99", "-O2", "-march=native"]
+    work.tool("--pick=random:1", "gcc", *flags, "app.c", "-o", "app")
+    work.tool("verify", "--", "./app")

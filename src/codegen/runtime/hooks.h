@@ -75,7 +75,7 @@ LW_RARE void lw_leave_observed(const lw_call* call, int is_timed) {
   const int saved = LW_ERRNO;
   if (call->tally && is_timed)
     __atomic_fetch_add(&call->tally->nanoseconds, lw_nanoseconds() - call->start, __ATOMIC_RELAXED);
-  if (call->trial) lw_end_trial(call->trial);
+  if (call->trial) lw_end_trial(call->trial, call->tally);
   LW_ERRNO = saved;
 }
 

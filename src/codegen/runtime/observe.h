@@ -1,4 +1,4 @@
-// Counters and captures for `loopwright profile` and `loopwright tune`, as files in the folder that
+// Counters and captures for `profile`, `verify` and `tune`, as files in the folder that
 // LOOPWRIGHT_OBSERVE names. Counters are shared mappings, so they outlive a fork or a crash.
 
 enum { LW_PAGE = 4096 };

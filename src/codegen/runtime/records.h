@@ -44,7 +44,8 @@ enum { LW_SIZE_CLASSES = 20 };
 typedef struct {
   long calls[LW_OUTCOMES];
   long nanoseconds;
-  int threads;  // That the first call could use; 0 before it.
+  long compared, differed;  // Calls that `verify` saw to their end.
+  int threads;              // That the first call could use; 0 before it.
   int captured;
 } lw_tally;
 
@@ -73,6 +74,7 @@ enum { LW_ROUNDINGS_IN_A_STATEMENT = 64 };
 typedef struct {
   long time;
   long slot, row, element;
+  long may_be_rounding;
   lw_value got, want;
 } lw_difference;
 

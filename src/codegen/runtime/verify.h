@@ -1,5 +1,5 @@
 // For `loopwright verify`. The kernel runs on a copy of the call's memory, and the loops as written
-// run on the program's own. So a wrong kernel cannot disturb the program.
+// run on the program's own. So a kernel's wrong results do not reach the program.
 
 typedef struct {
   lw_range hull;  // Of the range, and of the pointer through which it is reached.
@@ -17,10 +17,14 @@ typedef struct {
   unsigned long size;
   double work;
   int probe;  // A file that tells whether a page can be read.
+  long number;
+  int is_shared;  // Other threads may write between the elements that this call writes.
 } lw_trial;
 
-// Other threads may write between the elements that a call writes.
-static int lw_open_trials, lw_trials_have_met;
+static long lw_open_trials, lw_begun_trials;
+
+// The room that lw_lay_out leaves around the parts, at least.
+enum { LW_MARGIN = 64 };
 
 // Parts that overlap or share a pointer move together, and all keep their alignment.
 LW_RARE void lw_lay_out(lw_trial* trial, const lw_range* ranges) {
@@ -87,8 +91,8 @@ LW_RARE lw_trial* lw_begin_trial(const lw_region* region, const lw_variant* vari
   if (room < 0) return 0;
   trial = (lw_trial*)lw_malloc(sizeof *trial + 3 * slots + survey->count * sizeof(lw_part));
   if (!trial) return 0;
-  if (__atomic_fetch_add(&lw_open_trials, 1, __ATOMIC_SEQ_CST) || lw_is_in_team())
-    __atomic_store_n(&lw_trials_have_met, 1, __ATOMIC_SEQ_CST);
+  trial->number = __atomic_add_fetch(&lw_begun_trials, 1, __ATOMIC_SEQ_CST);
+  trial->is_shared = __atomic_fetch_add(&lw_open_trials, 1, __ATOMIC_SEQ_CST) || lw_is_in_team();
 
   trial->region = region;
   trial->before = (lw_value*)__builtin_memcpy(trial + 1, arg, slots);
@@ -104,12 +108,11 @@ LW_RARE lw_trial* lw_begin_trial(const lw_region* region, const lw_variant* vari
     char* own = trial->copies + trial->size;
     const lw_part* part;
     lw_copy_parts(trial, own, 0);
-    for (part = trial->parts; part < trial->parts + trial->count; ++part)
-      if (part->range.flags & LW_WRITTEN)
-        __builtin_memcpy(trial->copies + (part->range.begin + part->shift),
-                         own + (part->range.begin + part->shift),
-                         part->range.end - part->range.begin);
     lw_point_into(trial, own);
+    for (part = trial->parts; part < trial->parts + trial->count; ++part)
+      __builtin_memcpy(trial->copies + (part->range.begin + part->shift),
+                       own + (part->range.begin + part->shift),
+                       part->range.end - part->range.begin);
     if (variant->kernel(trial->got, lw_team_for(variant, survey->threads, survey->work)))
       return trial;
   }
@@ -157,15 +160,16 @@ LW_RARE void lw_measure(const lw_output* output, lw_extent* extent) {
   }
 }
 
-// The first element that is off by more than a sum in another order may be, or -1.
+// The first element that is off by more than a sum in another order may be, or -1. That bound is
+// cut to a hundredth, as for a long sum of floats it would allow any result.
 LW_RARE long lw_first_difference(const lw_trial* trial, const lw_output* output,
                                  const lw_extent* extent, int may_be_shared) {
   const double terms = trial->work / (extent->changed > 1 ? extent->changed : 1);
-  const double allowed = (double)lw_setting("LOOPWRIGHT_VERIFY") * trial->region->epsilon *
-                         (LW_ROUNDINGS_IN_A_STATEMENT + terms) * extent->largest;
+  const double bound = trial->region->epsilon * (LW_ROUNDINGS_IN_A_STATEMENT + terms);
+  const double relative = (double)lw_setting("LOOPWRIGHT_VERIFY") * (bound < 0.01 ? bound : 0.01);
   long i;
   for (i = 0; i < output->count; ++i) {
-    double got, want;
+    double got, want, scale;
     if (!lw_differs(output->got, output->want, i, output->size)) continue;
     if (may_be_shared && !lw_differs(output->got, output->before, i, output->size)) continue;
     if (output->type < LW_F32) return i;
@@ -173,7 +177,9 @@ LW_RARE long lw_first_difference(const lw_trial* trial, const lw_output* output,
     want = lw_real_at(output->want, i, output->type);
     if (lw_magnitude(got) > LW_INFINITE && lw_magnitude(want) > LW_INFINITE) continue;
     if (lw_magnitude(got) >= LW_INFINITE || lw_magnitude(want) >= LW_INFINITE) return i;
-    if (!(trial->region->epsilon > 0) || __builtin_fabs(got - want) > allowed) return i;
+    scale = lw_differs(output->want, output->before, i, output->size) ? extent->largest
+                                                                      : __builtin_fabs(want);
+    if (!(relative > 0) || __builtin_fabs(got - want) > relative * scale) return i;
   }
   return -1;
 }
@@ -209,17 +215,38 @@ LW_RARE lw_output lw_output_of(const lw_trial* trial, long number, lw_difference
   return output;
 }
 
+LW_INLINE int lw_writes(const lw_part* part, unsigned long offset) {
+  return part->range.flags & LW_WRITTEN &&
+         offset - part->shift - part->range.begin < part->range.end - part->range.begin;
+}
+
+// A byte in or near a part that the kernel changed and that no written part holds; or null.
+LW_RARE const char* lw_stray_store(const lw_trial* trial, const lw_part* part) {
+  const lw_part *holder, *const last = trial->parts + trial->count;
+  const char* const own = trial->copies + trial->size;
+  unsigned long at = part->range.begin + part->shift - LW_MARGIN;
+  for (; at < part->range.end + part->shift + LW_MARGIN; ++at) {
+    if (own[at] == trial->copies[at]) continue;
+    holder = part;
+    if (!lw_writes(holder, at))
+      for (holder = trial->parts; holder < last && !lw_writes(holder, at);) ++holder;
+    if (holder == last) return own + at;
+    at = holder->range.end + holder->shift - 1;
+  }
+  return 0;
+}
+
 // Compares the results, once the call site has put its scalars into `want`. Only a region's first
 // difference finds no file.
-LW_RARE void lw_end_trial(lw_trial* trial) {
+LW_RARE void lw_end_trial(lw_trial* trial, lw_tally* tally) {
   const long outputs = trial->region->slots + trial->count;
   lw_extent* extents = (lw_extent*)__builtin_alloca((trial->region->slots + 1UL) * sizeof *extents);
-  lw_difference difference = {0, 0, 0, 0, {0}, {0}};
+  lw_difference difference = {0, 0, 0, 0, 0, {0}, {0}};
   lw_output output;
   long i, at = -1;
-  int file, have_met;
+  int file, differs;
   lw_copy_parts(trial, trial->copies + 2 * trial->size, LW_WRITTEN);
-  have_met = __atomic_load_n(&lw_trials_have_met, __ATOMIC_SEQ_CST);
+  trial->is_shared |= __atomic_load_n(&lw_begun_trials, __ATOMIC_SEQ_CST) != trial->number;
   __builtin_memset(extents, 0, trial->region->slots * sizeof *extents);
   for (i = 0; i < outputs; ++i) {
     output = lw_output_of(trial, i, &difference);
@@ -228,9 +255,21 @@ LW_RARE void lw_end_trial(lw_trial* trial) {
   for (i = 0; i < outputs && at < 0; ++i) {
     output = lw_output_of(trial, i, &difference);
     at = lw_first_difference(trial, &output, &extents[difference.slot],
-                             have_met && i >= trial->region->slots);
+                             trial->is_shared && i >= trial->region->slots);
   }
-  if (at >= 0 && (file = lw_open_record(trial->region, "difference", 0)) >= 0) {
+  differs = at >= 0;
+  difference.may_be_rounding = differs && output.type >= LW_F32 && trial->region->epsilon > 0;
+  for (i = 0; i < trial->count && !differs; ++i) {
+    const char* stray = lw_stray_store(trial, &trial->parts[i]);
+    if (!stray || trial->parts[i].range.flags & LW_CELL) continue;
+    output = lw_output_of(trial, trial->region->slots + i, &difference);
+    output.want = output.before;
+    at = (stray - output.got + LW_MARGIN) / output.size - LW_MARGIN / output.size;
+    differs = 1;
+  }
+  if (tally) __atomic_fetch_add(&tally->compared, 1, __ATOMIC_RELAXED);
+  if (tally) __atomic_fetch_add(&tally->differed, differs, __ATOMIC_RELAXED);
+  if (differs && (file = lw_open_record(trial->region, "difference", 0)) >= 0) {
     difference.time = lw_nanoseconds();
     difference.element += at;
     __builtin_memcpy(&difference.got, output.got + at * output.size, output.size);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "frontend/body/objects.h"
 #include "frontend/body/place.h"
-#include "frontend/objects.h"
 
 namespace lw {
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "frontend/marked_source.h"
+#include "frontend/body/bound_region.h"
 
 // Passes over a body whose locals still have the Emitter's provisional names.
 

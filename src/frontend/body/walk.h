@@ -2,24 +2,11 @@
 
 #include <functional>
 #include <set>
-#include <span>
 #include <string>
 
-#include "ir/region.h"
+#include "ir/walk.h"
 
 namespace lw {
-
-/// Consecutive statements of a block.
-using Stretch = std::span<Stmt>;
-
-std::vector<Block*> innerBlocks(Stmt& stmt);
-/// The outermost expressions of a statement itself, targets and counters among them.
-std::vector<Expr*> ownExprs(Stmt& stmt);
-
-/// Visits statements at any depth, parents first.
-void forEachStmt(Stretch stretch, const std::function<void(Stmt&)>& visit);
-/// Visits the outermost expressions of statements at any depth.
-void forEachExpr(Stretch stretch, const std::function<void(Expr&)>& visit);
 
 int countParts(const Expr& expr, const std::function<bool(const Expr&)>& test);
 int countParts(Stretch stretch, const std::function<bool(const Expr&)>& test);

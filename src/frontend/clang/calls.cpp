@@ -121,6 +121,9 @@ void Lowering::inlineBody(const clang::FunctionDecl* function,
   const std::string calls = "it calls " + inQuotes(function->getNameAsString());
   Frame callee{.function = function, .result = result};
   callee.nesting = checkedNesting(function->getBody(), frame().nesting);
+  if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(function))
+    for (const clang::CXXCtorInitializer* init : constructor->inits())
+      callee.nesting = std::max(callee.nesting, checkedNesting(init->getInit(), frame().nesting));
   Unsequenced operands(emitter_);
   if (object) {
     const Place self = locals_.create("self");

@@ -18,6 +18,7 @@
 
 #include "frontend/clang/predefined.h"
 #include "frontend/clang/regions.h"
+#include "frontend/clang/resources.h"
 #include "frontend/clang/transcript.h"
 #include "frontend/headers.h"
 
@@ -71,7 +72,7 @@ std::vector<std::string> argumentsFor(const std::string& path, const Dialect& di
       "clang",
       "-fsyntax-only",
       "-resource-dir",
-      CLANG_RESOURCES,
+      clangResources(),
       "-Wno-everything",
       "-fno-spell-checking",
       "-ferror-limit=0",
@@ -86,7 +87,7 @@ std::vector<std::string> argumentsFor(const std::string& path, const Dialect& di
     std::error_code absent;
     if (std::filesystem::exists(folder + "/stdarg.h", absent))
       arguments.insert(arguments.end(),
-                       {"-isystem", CLANG_RESOURCES "/include", "-idirafter", folder});
+                       {"-isystem", clangResources() + "/include", "-idirafter", folder});
     else
       arguments.insert(arguments.end(), {"-isystem", folder});
   }

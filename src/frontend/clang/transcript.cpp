@@ -7,6 +7,7 @@
 
 #include "frontend/clang/include_recorder.h"
 #include "frontend/clang/parse_limits.h"
+#include "frontend/clang/resources.h"
 #include "frontend/other_pragmas.h"
 #include "frontend/words.h"
 
@@ -206,7 +207,7 @@ class Recorder : public clang::PPCallbacks {
       return macro->isObjectLike() && macro->getNumTokens() == 1 &&
              macro->getReplacementToken(0).getIdentifierInfo() == token.getIdentifierInfo();
     return !sources_.getFilename(sources_.getSpellingLoc(token.getLocation()))
-                .starts_with(CLANG_RESOURCES);
+                .starts_with(clangResources());
   }
 
   /// The rest of a pragma's tokens, with macros expanded, and last the end of the line.

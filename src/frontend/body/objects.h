@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "frontend/body/bound_region.h"
 #include "frontend/body/place.h"
-#include "frontend/marked_source.h"
+#include "support/error.h"
 
 namespace lw {
 

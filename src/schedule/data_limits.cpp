@@ -1,4 +1,4 @@
-#include "schedule/limits.h"
+#include "schedule/data_limits.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "frontend/objects.h"
+#include "frontend/body/objects.h"
 
 #include <fmt/format.h>
 

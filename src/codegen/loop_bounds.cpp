@@ -1,4 +1,4 @@
-#include "codegen/scan.h"
+#include "codegen/loop_bounds.h"
 
 #include <algorithm>
 #include <set>
