@@ -22,11 +22,15 @@ if(LOOPWRIGHT_PYTHON)
 endif()
 
 include(cmake/Embed.cmake)
+include(cmake/Libraries.cmake)
 include(cmake/Rooms.cmake)
 
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig)
+find_package(fmt QUIET)
+find_package(nlohmann_json QUIET)
+if(NOT (PkgConfig_FOUND AND fmt_FOUND AND nlohmann_json_FOUND))
+  message(FATAL_ERROR "The build's libraries are missing; scripts/install names and installs them.")
+endif()
 pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 

@@ -3,8 +3,12 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+# A warning that a newer compiler adds must not stop a user's build.
+if(LOOPWRIGHT_TESTS)
+  set(errors -Werror)
+endif()
 # Designated initialisers leave out members on purpose; gcc 12 misjudges std::string's operator+.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra ${errors} -Wno-missing-field-initializers
                     "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow;-Wno-stringop-overread>")
 # Clang 19 finds a deprecated call in gcc 12's std::stable_sort, and misjudges generic lambdas.
 add_compile_options(
@@ -13,7 +17,7 @@ add_compile_options(
 # add_room(NAME [USES room...] [LIBRARIES library...] [TEST_USES room...])
 #
 # Makes the library lw_NAME of the current folder, and NAME_tests of tests/NAME/*.cpp. A room
-# links only the rooms that it names, so the folders depend one way.
+# links only the rooms that it names and those below them, so the folders depend one way.
 function(add_room name)
   cmake_parse_arguments(ROOM "" "" "USES;LIBRARIES;TEST_USES" ${ARGN})
   list(TRANSFORM ROOM_USES PREPEND lw_)

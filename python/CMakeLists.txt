@@ -16,7 +16,9 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources}
                     ${PROJECT_SOURCE_DIR}/src/search/gaussian_process.cpp)
 target_compile_options(_core PRIVATE ${warnings})
 target_link_libraries(_core PRIVATE lw_triton Eigen3::Eigen)
-install(TARGETS _core LIBRARY DESTINATION loopwright COMPONENT python)
+if(SKBUILD)
+  install_with_libraries(_core loopwright libraries libraries)
+endif()
 
 # With this folder of the build on PYTHONPATH, the package works as if it were installed.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/loopwright)
