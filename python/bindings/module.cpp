@@ -18,7 +18,7 @@
 #include "search/learner.h"
 #include "support/error.h"
 #include "triton/emit/instance_text.h"
-#include "triton/survey.h"
+#include "triton/survey/survey.h"
 
 namespace nb = nanobind;
 

@@ -23,7 +23,7 @@ class Sum:
     constant: int
 
 class Sighting:
-    """See src/triton/survey.h."""
+    """See src/triton/survey/survey.h."""
 
     kind: str
     place: str

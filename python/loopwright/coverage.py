@@ -2,7 +2,7 @@
 
 Trials cannot tell: they see a single extent, and may have no reference. So no sizes are chosen for
 a launch until their own survey shows that programs and turns advance by just one block, and go on
-to the end of a mask. The names of unknowns are those of src/triton/unknowns.h.
+to the end of a mask. The names of unknowns are those of src/triton/survey/unknowns.h.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -4,7 +4,7 @@
 
 #include "support/error.h"
 #include "triton/instance.h"
-#include "triton/survey.h"
+#include "triton/survey/survey.h"
 
 namespace lw::triton {
 namespace {

@@ -1,4 +1,4 @@
-#include "triton/unknowns.h"
+#include "triton/survey/unknowns.h"
 
 #include <algorithm>
 
