@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codegen/epsilon.h"
+#include "codegen/comparison.h"
 #include "codegen/kernel.h"
 #include "codegen/runtime/records.h"
 #include "codegen/survey.h"
@@ -48,7 +48,7 @@ std::string variantRow(const Dispatch& dispatch, const Variant& variant,
                      thresholds.workBeforeThreads);
 }
 
-/// The last members of the runtime's lw_region, which tell `verify` what to compare.
+/// The members of the runtime's lw_region that tell `verify` what to compare.
 std::string comparisonOf(const Region& region, FpMode fp) {
   static_assert(static_cast<int>(Type::F32) == LW_F32 && static_cast<int>(Type::F64) == LW_F64);
   const auto digitOf = [](Type type) { return static_cast<char>('0' + static_cast<int>(type)); };
@@ -91,12 +91,16 @@ std::string printTarget(const Dispatch& dispatch, const TargetVariants& target,
   if (hasKernel)
     code += fmt::format("\nstatic const lw_variant {}_variants[] = {{\n{}}};\n", name, rows);
 
+  std::string pitches;
+  for (const Array& array : region.arrays) pitches += fmt::format("{}, ", pitchOf(region, array));
+  code += fmt::format("\nstatic const long {}_pitches[] = {{{}0}};\n", name, pitches);
+
   const std::string descriptor = serialise({region, target.toolchain});
   return code + fmt::format(
-                    "\nstatic lw_tally *{0}_tallies;\n"
+                    "static lw_tally *{0}_tallies;\n"
                     "static const lw_region {0}_region = {{\n"
                     "    \"{1}\",\n{2},\n"
-                    "    {3}_survey, {4}, {5}, {6}, {7}, &{0}_tallies, {8}}};\n",
+                    "    {3}_survey, {4}, {5}, {6}, {7}, &{0}_tallies, {8}, {0}_pitches}};\n",
                     name, stableHash(descriptor), wrappedLiteral(descriptor), dispatch.name,
                     hasKernel ? name + "_variants" : "0", hasKernel ? target.variants.size() : 0,
                     region.slotCount(), std::max(region.hints.maxThreads.value_or(1 << 20), 1),

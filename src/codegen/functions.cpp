@@ -245,9 +245,34 @@ class FunctionWriter {
     return 1 + partial.counters.size();
   }
 
+  /// The merge has the work of all threads, so with many they share it out by elements.
+  void writeMerge(Code& code, const Partial& partial) {
+    if (partial.counters.empty()) return writeMergeOf(code, partial);
+    constexpr int kWorkOfAnElement = 4;  // It is tested, and has no vectors.
+    const Expr first = partial.box.first[0], count = countFrom(first, partial.box.last[0]);
+    code.open("");
+    code.line(
+        "const int lw_team = lw_worthwhile_threads((int)lw_joined, {}.0 * lw_joined * ({}), {:e});",
+        kWorkOfAnElement, spacingOf(program_.storage.at(partial.own.name)), options_.workPerThread);
+    code.open("if (lw_team > 1 && {})", text_.operand(partial.box.isOccupied));
+    code.open("LW_FORK");
+    code.line("const long lw_all = {}, lw_own = lw_thread_number(), lw_size = lw_team_size();",
+              text_(count));
+    code.line(
+        "const long lw_from = lw_all * lw_own / lw_size, lw_to = lw_all * (lw_own + 1) / lw_size;");
+    Partial part = partial;
+    part.box.first[0] = make(Op::Add, {first, indexOf(Affine::of("lw_from"))});
+    part.box.last[0] = make(Op::Add, {first, indexOf(Affine::of("lw_to") - 1)});
+    writeMergeOf(code, part);
+    code.close();
+    code.otherwise();
+    writeMergeOf(code, partial);
+    code.close(2);
+  }
+
   /// In the threads' order, so that a run can be repeated. An element that still holds the identity
   /// may be one that the program never touches.
-  void writeMerge(Code& code, const Partial& partial) {
+  void writeMergeOf(Code& code, const Partial& partial) {
     const Type type = partial.own.type;
     const Storage& storage = program_.storage.at(partial.own.name);
     Expr share = partial.own;

@@ -35,7 +35,7 @@ bool identical(double a, double b) {
 
 void measure(const Output& output, std::string_view expected, Extent& extent) {
   const size_t size = bytesOf(output.type);
-  for (size_t offset = 0; offset + size <= expected.size(); offset += size) {
+  for (size_t offset = 0; offset + size <= expected.size(); offset += size * output.pitch) {
     const double want = realAt(expected, offset, output.type);
     if (identical(want, realAt(output.before, offset, output.type))) continue;
     ++extent.changed;
@@ -48,7 +48,7 @@ Comparison compareReals(const Output& output, std::string_view expected, const E
   const double terms = tolerance.work / std::max(extent.changed, 1.0);
   const double relative = tolerance.epsilon * (double{LW_ROUNDINGS_IN_A_STATEMENT} + terms);
   const size_t size = bytesOf(output.type);
-  for (size_t offset = 0; offset + size <= expected.size(); offset += size) {
+  for (size_t offset = 0; offset + size <= expected.size(); offset += size * output.pitch) {
     const double want = realAt(expected, offset, output.type);
     const double got = realAt(output.after, offset, output.type);
     if (identical(want, got)) continue;
@@ -59,6 +59,14 @@ Comparison compareReals(const Output& output, std::string_view expected, const E
             fmt::format("{} holds {} where {} was expected", output.name, got, want)};
   }
   return {};
+}
+
+bool hasSameElements(const Output& output, std::string_view expected) {
+  if (output.pitch == 1 || output.after.size() != expected.size()) return output.after == expected;
+  const size_t size = bytesOf(output.type);
+  for (size_t offset = 0; offset < expected.size(); offset += size * output.pitch)
+    if (output.after.substr(offset, size) != expected.substr(offset, size)) return false;
+  return true;
 }
 
 }  // namespace
@@ -87,7 +95,7 @@ Comparison compare(const std::vector<Output>& outputs, std::string_view expected
   Comparison result;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Output& output = outputs[i];
-    if (output.after == wanted[i]) continue;
+    if (hasSameElements(output, wanted[i])) continue;
     if (!isFloat(output.type) || output.after.size() != wanted[i].size())
       return {Match::Wrong, fmt::format("{} holds other values than expected", output.name)};
     if (result.match == Match::Same)

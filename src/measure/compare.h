@@ -13,6 +13,7 @@ struct Output {
   std::string_view name;
   Type type;
   std::string_view before, after;
+  size_t pitch = 1;  ///< Only one element in so many is compared.
 };
 
 enum class Match {

@@ -13,6 +13,7 @@
 #include <random>
 #include <set>
 
+#include "codegen/comparison.h"
 #include "ir/uses.h"
 #include "support/error.h"
 
@@ -187,12 +188,14 @@ void Image::place(const Capture& capture) {
     const Array& array = region_.arrays.at(range.slot - region_.arraySlot(0));
     for (const Capture::Piece& piece : piecesWithin(capture, range.begin, range.end)) {
       const uint64_t begin = std::max(piece.begin, range.begin);
-      segments_.push_back({.memory = cluster.moved(begin),
-                           .size = std::min(piece.end, range.end) - begin,
-                           .fileOffset = static_cast<int64_t>(piece.offset + begin - piece.begin),
-                           .array = &array,
-                           .isTable = array.rowPointers && range.row == LW_WHOLE,
-                           .written = (range.flags & LW_WRITTEN) != 0});
+      segments_.push_back(
+          {.memory = cluster.moved(begin),
+           .size = std::min(piece.end, range.end) - begin,
+           .fileOffset = static_cast<int64_t>(piece.offset + begin - piece.begin),
+           .array = &array,
+           .isTable = array.rowPointers && range.row == LW_WHOLE,
+           .written = (range.flags & LW_WRITTEN) != 0,
+           .pitch = begin == range.begin ? static_cast<size_t>(pitchOf(region_, array)) : 1});
     }
   }
 }
@@ -270,7 +273,7 @@ std::vector<Output> Image::outputs() const {
   for (const Segment& segment : segments_)
     if (segment.written)
       outputs.push_back({segment.array->name, segment.array->element, segment.before,
-                         std::string_view(segment.memory, segment.size)});
+                         std::string_view(segment.memory, segment.size), segment.pitch});
   return outputs;
 }
 

@@ -42,6 +42,7 @@ class Image {
     int64_t fileOffset = 0;
     const Array* array = nullptr;
     bool isTable = false, written = false;
+    size_t pitch = 1;
     std::string before;  ///< If written.
   };
 

@@ -7,7 +7,7 @@
 #include <future>
 
 #include "codegen/as_written.h"
-#include "codegen/epsilon.h"
+#include "codegen/comparison.h"
 #include "ir/serialise.h"
 #include "measure/compare.h"
 #include "measure/machine.h"

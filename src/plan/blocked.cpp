@@ -89,19 +89,30 @@ class BlockedSketch {
     if (!blocksColumns) std::swap(shared, blocked);
     const int64_t depth = chooseDepth(shared);
     const int64_t block = chooseBlock(blocked, depth);
-    const int64_t panel = roundUp(draft_.isRandom() ? 3 * shared.tile : kPanel, shared.tile);
+    // Whole products in parallel need no shared panel, if there are enough of them.
+    const auto batch =
+        std::ranges::find_if_not(band_.loops, [&](auto& loop) { return hasRole(loop); });
+    const bool isBatch =
+        batch != band_.loops.end() && draft_.extentOf(band_, *batch) / 4 >= draft_.threads();
+    const int64_t slice = isBatch ? 0 : chooseSlice(shared, blocked, block);
+    const int64_t step = std::max(slice, shared.tile);
+    const int64_t panel = roundUp(draft_.isRandom() ? 3 * step : kPanel, step);
 
     const std::string termTiles = freeName(tiles(roles_.terms, depth)),
-                      blocks = tiles(blocked.loop, block);
+                      blocks = tiles(blocked.loop, block),
+                      share = slice ? tiles(shared.loop, slice) : blocks;
     std::vector<std::string> order = band_.loops;
-    std::erase_if(order, [&](const std::string& loop) {
-      return loop == roles_.rows || loop == roles_.columns || loop == roles_.terms;
-    });
+    std::erase_if(order, [&](const std::string& loop) { return hasRole(loop); });
     order.insert(order.end(),
                  {tiles(shared.loop, panel), termTiles, blocks, tiles(shared.loop, shared.tile),
                   tiles(blocked.loop, blocked.tile), roles_.terms, roles_.rows, roles_.columns});
     const auto number = [](int64_t value) { return std::to_string(value); };
-    Script steps = {band_.step("tile", {shared.loop, number(panel), number(shared.tile)}),
+    std::vector<std::string> sharedTiles = {shared.loop, number(panel), number(shared.tile)};
+    if (slice) {
+      order.insert(std::ranges::find(order, blocks) + 1, share);
+      sharedTiles.insert(sharedTiles.end() - 1, number(slice));
+    }
+    Script steps = {band_.step("tile", sharedTiles),
                     band_.step("tile", {blocked.loop, number(block), number(blocked.tile)}),
                     band_.step("tile", {roles_.terms, number(depth)}),
                     band_.step("interchange", order),
@@ -111,7 +122,7 @@ class BlockedSketch {
     for (const std::string& word : shared.operands)
       steps.push_back(band_.step("pack", {word, "at", termTiles}));
     for (const std::string& word : blocked.operands)
-      steps.push_back(band_.step("pack", {word, "at", blocks}));
+      steps.push_back(band_.step("pack", {word, "at", share}));
     if (const int64_t factor = draft_.choose(
             band_, "unroll", {1, 2, 4},
             rows_.tile * columns_.tile > 16 * lanesOf(band_, draft_.target()) ? 2 : 4);
@@ -120,23 +131,24 @@ class BlockedSketch {
     if (!draft_.attempt(steps)) return false;
 
     if (!draft_.mayFork(band_)) return true;
-    // Whole products in parallel need no shared panel, if there are enough of them.
-    const bool isBatch =
-        order.size() > kOwnLoops && draft_.extentOf(band_, order[0]) / 4 >= draft_.threads();
-    if (!isBatch || !draft_.attempt({band_.step("parallel", {order[0], "dynamic"})}))
-      draft_.attempt({band_.step("parallel", {blocks, "dynamic"})});
+    if (isBatch && draft_.attempt({band_.step("parallel", {order[0], "dynamic"})})) return true;
+    if (draft_.attempt({band_.step("parallel", {blocks, "dynamic"})}) && slice)
+      draft_.attempt({band_.step("collapse", {blocks, share})});
     return true;
   }
 
  private:
   static constexpr int64_t kPanel = 4096;
-  static constexpr size_t kOwnLoops = 8;
 
   struct Side {
     std::string loop;
     int64_t tile = 0;  ///< Of the register tile.
     std::vector<std::string> operands;
   };
+
+  bool hasRole(const std::string& loop) const {
+    return loop == roles_.rows || loop == roles_.columns || loop == roles_.terms;
+  }
 
   /// The name that a new loop gets, if one around it has that already.
   std::string freeName(const std::string& name) const {
@@ -224,6 +236,28 @@ class BlockedSketch {
       counts.push_back(countFor(most));
     return blocked.tile *
            draft_.choose(band_, "block", counts, countFor(std::max<int64_t>(fitting, 1)));
+  }
+
+  /// Where the blocks are too few for the threads, the panel is cut into slices as well; else 0.
+  /// Each slice packs its block again, so it must not be short.
+  int64_t chooseSlice(const Side& shared, const Side& blocked, int64_t block) {
+    if (!draft_.mayFork(band_)) return 0;
+    if (draft_.isRandom()) return shared.tile * draft_.choose(band_, "slice", {0, 2}, 0);
+    constexpr int64_t kSharesOfAThread = 3;
+    const int64_t blocks = roundUp(draft_.extentOf(band_, blocked.loop), block) / block;
+    const int64_t extent = draft_.extentOf(band_, shared.loop);
+    const bool fitsThreads =
+        draft_.knowsExtent(band_, blocked.loop) && blocks % draft_.threads() == 0;
+    std::vector<int64_t> slices = {0};
+    int64_t seed = 0, count = 1;
+    for (const int64_t length : {768, 384, 192, 96}) {
+      if (length >= extent || draft_.spanOf(band_, shared.loop)) continue;
+      slices.push_back(roundUp(length, shared.tile));
+      if (fitsThreads || blocks * count >= kSharesOfAThread * draft_.threads()) continue;
+      seed = slices.back();
+      count = roundUp(extent, seed) / seed;
+    }
+    return draft_.choose(band_, "slice", slices, seed);
   }
 
   Draft& draft_;

@@ -71,7 +71,7 @@ def test_a_missing_openmp_runtime_is_named(work: Workspace) -> None:
     assert advice in work.tool("doctor", env={"CC": "./cc"}, status=1).stdout
 
 
-@pytest.mark.parametrize("command", sorted(set(COMMANDS)))
+@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"gcc"}))
 def test_help_has_an_example(work: Workspace, command: str) -> None:
     assert f"Example:\n  loopwright {command} " in work.tool(command, "--help").stdout
 

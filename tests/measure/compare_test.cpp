@@ -46,6 +46,12 @@ TEST(Compare, SpecialValuesMustMatch) {
   EXPECT_EQ(match({5}, {1}, {NAN}, kReorder), Match::Inexact);
 }
 
+TEST(Compare, MembersBetweenElementsAreLeftToTheirOwnArrays) {
+  const std::vector<Output> everyOther = {{"n", Type::I8, "....", "a1b2", /*pitch=*/2}};
+  EXPECT_EQ(compare(everyOther, "a3b4", kExact).match, Match::Same);
+  EXPECT_EQ(compare(everyOther, "a1c2", kExact).match, Match::Wrong);
+}
+
 TEST(Compare, MissingOutputsAreWrong) {
   EXPECT_EQ(match({5, 5}, {1}, {1, 1}, kReorder), Match::Wrong);
 }

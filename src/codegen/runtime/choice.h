@@ -18,7 +18,8 @@ typedef struct {
   // For `verify`. A digit for the type of each slot that holds a result, and '-' for any other.
   const char* types;
   int scalars;
-  double epsilon;  // 0 if results must have the same bits.
+  double epsilon;       // 0 if results must have the same bits.
+  const long* pitches;  // For each array: only one element in so many is its own.
 } lw_region;
 
 LW_INLINE int lw_size_class(double work) {

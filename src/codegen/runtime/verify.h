@@ -123,7 +123,7 @@ LW_RARE lw_trial* lw_begin_trial(const lw_region* region, const lw_variant* vari
 // Elements of one type, as they were, as the kernel left them, and as the loops did.
 typedef struct {
   const char *before, *got, *want;
-  long count, size;
+  long count, size, pitch;
   int type;
 } lw_output;
 
@@ -152,7 +152,7 @@ LW_INLINE int lw_differs(const char* a, const char* b, long i, long size) {
 
 LW_RARE void lw_measure(const lw_output* output, lw_extent* extent) {
   long i;
-  for (i = 0; output->type >= LW_F32 && i < output->count; ++i) {
+  for (i = 0; output->type >= LW_F32 && i < output->count; i += output->pitch) {
     const double want = __builtin_fabs(lw_real_at(output->want, i, output->type));
     if (!lw_differs(output->before, output->want, i, output->size)) continue;
     ++extent->changed;
@@ -168,7 +168,7 @@ LW_RARE long lw_first_difference(const lw_trial* trial, const lw_output* output,
   const double bound = trial->region->epsilon * (LW_ROUNDINGS_IN_A_STATEMENT + terms);
   const double relative = (double)lw_setting("LOOPWRIGHT_VERIFY") * (bound < 0.01 ? bound : 0.01);
   long i;
-  for (i = 0; i < output->count; ++i) {
+  for (i = 0; i < output->count; i += output->pitch) {
     double got, want, scale;
     if (!lw_differs(output->got, output->want, i, output->size)) continue;
     if (may_be_shared && !lw_differs(output->got, output->before, i, output->size)) continue;
@@ -196,7 +196,10 @@ LW_RARE lw_output lw_output_of(const lw_trial* trial, long number, lw_difference
                 : output.type == LW_F32 ? 4
                 : output.type == LW_F64 ? 8
                                         : 1 << output.type / 2;
+  output.pitch = 1;
   if (part) {
+    if (!(part->range.flags & LW_CELL))
+      output.pitch = trial->region->pitches[place->slot - trial->region->scalars];
     output.before = trial->copies + (part->range.begin + part->shift);
     output.got = output.before + trial->size;
     output.want = output.got + trial->size;
