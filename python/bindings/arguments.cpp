@@ -79,6 +79,10 @@ bool LaunchArguments::addBuffer(nb::handle value) {
     PyErr_Clear();
     return false;
   }
+  if (view.format[0] == '>') {
+    PyBuffer_Release(&view);
+    throw nb::type_error("is big-endian; convert it with astype");
+  }
   Entry entry{{.whole = reinterpret_cast<int64_t>(view.buf), .end = view.itemsize},
               view.readonly != 0};
   bool isEmpty = false;

@@ -198,3 +198,55 @@ def test_a_product_is_rounded_on_request(by_libdevice):
     x = np.full(16, 1 + 2**-13, np.float32)
     square_less_one[(1,)](x, by_libdevice, enable_fp_fusion=by_libdevice)
     np.testing.assert_array_equal(x, 2**-12)
+
+
+@triton.jit
+def pad(x, out, kind: tl.constexpr):
+    i = tl.arange(0, 16)
+    values = tl.load(x.to(tl.pointer_type(kind)) + i, i < 4, other=0.0)
+    places = out.to(tl.pointer_type(kind)) + i
+    tl.store(places, values)
+    tl.store(places + 16, tl.abs(values))
+
+
+@pytest.mark.parametrize(
+    ("kind", "bits"),
+    [
+        (tl.float8e5, np.uint8([0x7C, 0xFC, 0x7B, 0x81])),
+        (tl.bfloat16, np.uint16([0x7F80, 0xFFC1, 0x7F81, 0x8001])),
+    ],
+    ids=["float8e5", "bfloat16"],
+)
+def test_a_copy_keeps_infinities_and_the_bits_of_nans(kind, bits):
+    out = np.ones(32, bits.dtype)
+    pad[(1,)](bits, out, kind)
+    np.testing.assert_array_equal(out[:5], [*bits, 0])
+    np.testing.assert_array_equal(out[16:20], bits << 1 >> 1)
+
+
+@triton.jit
+def cut_short(x, out):
+    i = tl.arange(0, 8)
+    tl.store(out + i, tl.load(x + i).to(out.dtype.element_ty, fp_downcast_rounding="rtz"))
+
+
+@pytest.mark.parametrize(("wide", "narrow"), [("f4", "f2"), ("f8", "f2"), ("f8", "f4")])
+def test_rounding_towards_zero(wide, narrow):
+    limits, out = np.finfo(narrow), np.zeros(8, narrow)
+    step, most, least = map(float, (limits.eps, limits.max, limits.smallest_subnormal))
+    x = [1 + 0.9 * step, -2 + step / 8, 3, 2 * most, -np.inf, np.nan, 1.9 * least, -0.9 * least]
+    cut_short[(1,)](np.array(x, wide), out)
+    np.testing.assert_array_equal(out, [1, -2 + step, 3, most, -np.inf, np.nan, least, 0])
+
+
+@triton.jit
+def look_up(table, keys, out, skipped: tl.uint8):
+    i = tl.arange(0, 16)
+    key = tl.load(keys + i)
+    tl.store(out + i, tl.gather(tl.load(table + tl.arange(0, 512)), key, 0), key != skipped)
+
+
+def test_bytes_with_no_sign_as_indices_and_as_arguments():
+    keys, out = np.arange(120, 136, dtype=np.uint8), np.zeros(16, np.int32)
+    look_up[(1,)](np.arange(512, dtype=np.int32), keys, out, 130)
+    np.testing.assert_array_equal(out, keys * (keys != 130))

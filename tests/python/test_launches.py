@@ -176,6 +176,8 @@ def test_bad_arguments(launched):
         match=line_of(add_one) + "the argument 'y' is on the device 'cuda:0'",
     ):
         kernel[(1,)](x, GpuTensor(), 1, 64, BLOCK=64)
+    with pytest.raises(loopwright.KernelError, match="the argument 'x' is big-endian"):
+        kernel[(1,)](x.astype(">f4"), x, 1, 64, BLOCK=64)
     with pytest.raises(loopwright.KernelError, match="writes 'y', which is read-only"):
         kernel[(1,)](x, np.frombuffer(bytes(256), np.float32), 1, 64, BLOCK=64)
     with pytest.raises(loopwright.HintError, match="thread_count must be an integer from 1"):

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "support/error.h"
-
 namespace lw::triton {
 namespace {
 
@@ -61,6 +59,15 @@ Expr roundedOnce(const ElementKind& from, const ElementKind& to, const Expr& x) 
   return to.rounded(isLost && isFloat(to.held) && to.bits < 32 ? roundedToOdd(x) : x);
 }
 
+/// The nearest float, or the one before it if that lies further out than `x`.
+Expr roundedTowardsZero(const ElementKind& from, const ElementKind& to, const Expr& x) {
+  const Expr nearest = roundedOnce(from, to, x);
+  const Expr isOver =
+      make(Op::Greater, {*mathOf("abs", {cast(x.type, nearest)}), *mathOf("abs", {x})});
+  const Expr bits = reinterpreted(Type::I32, to.encoded(nearest));
+  return to.decoded(reinterpreted(to.stored, make(Op::Subtract, {bits, isOver})));
+}
+
 Operands withoutSigns(const ElementKind& kind, Operands operands) {
   for (Expr& operand : operands) operand = kind.asUnsigned(operand);
   return operands;
@@ -74,7 +81,7 @@ Expr integerComparison(int64_t predicate, const ElementKind& kind, const Operand
   return make(op, kind.isTruth() ? Operands{x[1], x[0]} : x);
 }
 
-/// Predicate `15 - p` is the opposite of `p`.
+/// The predicates from 8 on hold for a NaN, and each is the opposite of an earlier one.
 Expr floatComparison(int64_t predicate, const Operands& x) {
   constexpr std::array kOrdered = {Op::Equal, Op::Greater, Op::GreaterEqual, Op::Less,
                                    Op::LessEqual};
@@ -109,7 +116,7 @@ std::optional<Expr> conversionOf(const Operation& operation, const std::string& 
     return to.rounded(cast(integerType(to.bits / 8, false), x));
   if (name == "fp_to_fp" && operation.attributes.contains("rounding") &&
       operation.number("rounding") == 0)
-    throw InputError("rounding towards zero is not supported");
+    return roundedTowardsZero(from, to, x);
   if (name == "trunci" || name == "truncf" || name == "fptosi" || name == "fptoui" ||
       name == "fp_to_fp")
     return roundedOnce(from, to, x);
@@ -131,7 +138,7 @@ std::optional<Expr> inexactOf(const std::string& name, const ElementKind& kind, 
   if (name == "shrui") return shift(Op::ShiftRight, kind.asUnsigned(x[0]), x[1]);
   if (name == "remf") return mathOf("fmod", x);
   if (name == "precise_sqrt") return mathOf("sqrt", x);
-  if (name == "absf" || name == "absi") return mathOf("abs", x);
+  if (name == "absi") return mathOf("abs", x);
   if (name != "divui" && name != "remui" && name != "maxui" && name != "minui" && name != "mulhiui")
     return mathOf(name, x);
   const Operands u = withoutSigns(kind, x);
@@ -148,6 +155,7 @@ std::optional<Expr> exactOf(const Operation& operation, const std::string& name,
   if (const auto found = kOperators.find(name); found != kOperators.end())
     return make(found->second, x);
   if (name == "shrsi") return shift(Op::ShiftRight, x[0], x[1], true);
+  if (name == "absf") return mathOf("abs", x);
   if (name == "cmpi") return integerComparison(operation.number("predicate"), kind, x);
   if (name == "cmpf") return floatComparison(operation.number("predicate"), x);
   if (name == "maxnumf" || name == "minnumf") return extremeNumber(name == "maxnumf", x[0], x[1]);

@@ -46,12 +46,15 @@ Expr ElementKind::decoded(Expr bits) const {
 Expr ElementKind::encoded(Expr value) const {
   if (!isNarrowFloat(*this)) return converted(stored, std::move(value));
   if (isLaneCall(value, fmt::format("from{}", name))) return value[0];
-  return laneCall(fmt::format("into{}", name), stored, {std::move(value)});
+  return laneCall(fmt::format("exact{}", name), stored, {std::move(value)});
 }
 
 Expr ElementKind::rounded(Expr value) const {
   value = converted(held, std::move(value));
-  return isTruth() ? make(Op::BitAnd, {value, number(1, held)}) : decoded(encoded(value));
+  if (isTruth()) return make(Op::BitAnd, {value, number(1, held)});
+  if (isNarrowFloat(*this) && !isLaneCall(value, fmt::format("from{}", name)))
+    return decoded(laneCall(fmt::format("into{}", name), stored, {value}));
+  return decoded(encoded(value));
 }
 
 Expr ElementKind::asUnsigned(Expr value) const {

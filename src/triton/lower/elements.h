@@ -19,6 +19,7 @@ struct ElementKind {
 
   bool isTruth() const { return bits == 1; }
   Expr decoded(Expr bits) const;
+  /// Of a value that this type can represent.
   Expr encoded(Expr value) const;
   /// A result in the held type, wrapped or rounded to this one.
   Expr rounded(Expr value) const;

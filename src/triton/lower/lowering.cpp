@@ -55,8 +55,7 @@ void KernelLowering::bindParameters() {
     if (parameter.isPointer) {
       values_[id] = {{}, integer(0), arrayFor(origin, kind.stored)};
     } else {
-      const Expr given = scalarFrom(origin, parameter.name, kind.held);
-      define(id, {{}, isFloat(kind.held) ? kind.rounded(given) : given});
+      define(id, {{}, kind.rounded(scalarFrom(origin, parameter.name, kind.held))});
     }
   }
 }

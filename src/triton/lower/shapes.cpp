@@ -67,8 +67,9 @@ void KernelLowering::gather(const Operation& operation) {
   Expr element = sliceOf(source, axis, 0).element;
   if (source.shape[axis] > 1) {
     // Extents are powers of two, so a mask keeps a wrong index inside the block.
+    const Expr given = kindOf(operation.operands[1]).asUnsigned(indices.element);
     const Expr index =
-        make(Op::BitAnd, {converted(Type::I64, indices.element), integer(source.shape[axis] - 1)});
+        make(Op::BitAnd, {converted(Type::I64, given), integer(source.shape[axis] - 1)});
     const int64_t stride = flatPlace(source.shape).coefficient(axisName(axis));
     element = inArray(element.name, element.type,
                       make(Op::Add, {element[0], make(Op::Multiply, {index, integer(stride)})}));

@@ -176,3 +176,20 @@ LW_LANEWISE lw_u8xN lw_intof8E4M3FN_f32xN(lw_f32xN a) {
   const lw_i32xN bits = lw_narrowed_f32xN(a, 8, 3, 0x7e);
   return lw_to_u8_i32xN(bits);
 }
+
+// The bits of a value that is a narrow float already. Rounding it again would make a float8e5's
+// infinity finite, and lose a NaN's bits.
+LW_LANEWISE lw_u8xN lw_exactf8E5M2_f32xN(lw_f32xN a) {
+  const lw_u16xN half = lw_intof16_f32xN(a);
+  const lw_i32xN bits = lw_to_i32_u16xN(half) >> 8;
+  return lw_to_u8_i32xN(bits);
+}
+
+LW_LANEWISE lw_u8xN lw_exactf8E4M3FN_f32xN(lw_f32xN a) { return lw_intof8E4M3FN_f32xN(a); }
+
+LW_LANEWISE lw_u16xN lw_exactf16_f32xN(lw_f32xN a) { return lw_intof16_f32xN(a); }
+
+LW_LANEWISE lw_u16xN lw_exactbf16_f32xN(lw_f32xN a) {
+  const lw_i32xN bits = (lw_i32xN)((lw_u32xN)a >> 16);
+  return lw_to_u16_i32xN(bits);
+}
