@@ -174,6 +174,7 @@ void bindCompiler(nb::module_& module) {
       .def_ro("extent", &Sighting::extent)
       .def_ro("follows", &Sighting::follows)
       .def_ro("element_bits", &Sighting::elementBits)
+      .def_ro("is_comparison", &Sighting::isComparison)
       .def_ro("offsets", &Sighting::offsets, nb::rv_policy::copy)
       .def_ro("limits", &Sighting::limits, nb::rv_policy::copy)
       .def_ro("obscure", &Sighting::obscure)

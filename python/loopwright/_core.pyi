@@ -33,6 +33,7 @@ class Sighting:
     extent: int | None
     follows: set[str]
     element_bits: int
+    is_comparison: bool
     offsets: Sum
     limits: list[Sum]
     obscure: set[int]

@@ -171,7 +171,7 @@ class Inspection:
         own = [(a, b) for a, b in self._pairs[name] if a.ranges != b.ranges]
         # A bound that moves with the block's size, as `i < BLOCK // 2` does, is not its extent.
         bounds = [a for a, b in own if a.kind == "bound" and a.extent == b.extent]
-        stepped = [bound.extent for bound in bounds if bound.follows & steppers.keys()]
+        stepped = [bound for bound in bounds if bound.follows & steppers.keys()]
         still = [bound for bound in bounds if not bound.follows & steppers.keys()]
         is_unmasked = any(a.unmasked != b.unmasked for a, b in own)
 
@@ -197,12 +197,7 @@ class Inspection:
         if all(stepper.isdigit() for stepper in steppers):
             least = max(least, self._least_under_cap(name))
 
-        shown = [x for x in stepped if x is not None] or [
-            x for x in steppers.values() if x is not None
-        ]
-        actual = max(statistics.median_low(shown), 1) if shown else None
-        if shown:
-            self._extents[name] = max(shown)
+        actual = self._shown_extent(name, stepped, steppers)
         most = LARGEST_BLOCK
         if is_unmasked or self._grid_rounds_down(name):
             self._reads_grid = True
@@ -216,6 +211,19 @@ class Inspection:
             return Role(size, size, size, is_vector)
         extent = hinted or actual or UNKNOWN_EXTENT
         return Role(extent, least, max(most, least), is_vector, may_show or not own)
+
+    def _shown_extent(
+        self, name: str, bounds: Sequence[Sighting], steppers: Mapping[str, int | None]
+    ) -> int | None:
+        """Masks tell best. A remainder tells least, since it may only split a flat index."""
+        masks = [bound.extent for bound in bounds if bound.is_comparison]
+        if all(extent is None for extent in masks):
+            self._reads_grid |= any(stepper.isdigit() for stepper in steppers)
+        for extents in (masks, list(steppers.values()), [bound.extent for bound in bounds]):
+            if shown := [extent for extent in extents if extent is not None]:
+                self._extents[name] = max([*shown, *(bound.extent or 0 for bound in bounds)])
+                return max(statistics.median_low(shown), 1)
+        return None
 
     def _divisor(self, name: str, lengths: Set[int]) -> int:
         """2 for the length of `tl.arange(0, BLOCK // 2)`, and at least 1."""

@@ -179,7 +179,8 @@ class Tuner:
                     return config
                 except TritonError as error:
                     refusals[sizes] = error
-        for (name, _), reasons in self._flaws.items():
+        if self._flaws:
+            (name, _), reasons = next(iter(self._flaws.items()))
             raise untiled(self._place, name, reasons[0], "at the launch, or in reference")
         raise next(iter(refusals.values()))
 

@@ -157,7 +157,14 @@ def in_floats(x, n, BLOCK: tl.constexpr):
     bump(x, i, i.to(tl.float32) < n)
 
 
+@triton.jit
+def fixed_step_under_a_mask_of_floats(x, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * 128 + tl.arange(0, BLOCK)
+    bump(x, i, i.to(tl.float32) < n)
+
+
 GRIDS = {
+    fixed_step_under_a_mask_of_floats: lambda meta: (triton.cdiv(meta["n"], meta["BLOCK"]),),
     fixed_step_of_the_grid: lambda meta: (triton.cdiv(meta["n"], 128),),
     chunks: lambda meta: (triton.cdiv(meta["n"], 128),),
     chunks_with_ends: lambda meta: (triton.cdiv(meta["n"], 128),),
@@ -224,6 +231,25 @@ def test_a_mask_that_cannot_be_read_needs_its_extent_named(function):
     with pytest.raises(HintError, match="cannot tell what BLOCK must cover from the mask"):
         check(heuristic_intent(reference={"BLOCK": 128})(function), 144)
     check(heuristic_intent(input_size="n", budget=0)(function), 144)
+
+
+def test_an_extent_that_only_the_grid_shows_is_checked_at_each_launch():
+    kernel = heuristic_intent(budget=0)(fixed_step_under_a_mask_of_floats)
+    for n in (64, 1000):
+        check(kernel, n)
+
+
+@triton.jit
+def one_side(x, n, is_below: tl.constexpr, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    bump(x, i, i.to(tl.float32) < n if is_below else i.to(tl.float32) > n)
+
+
+@pytest.mark.parametrize(("is_below", "largest"), [(True, 1024), (False, 8)])
+def test_a_comparison_of_floats_guards_the_end_only_from_above(is_below, largest):
+    grid = lambda meta: (triton.cdiv(1000, meta["BLOCK"]),)  # noqa: E731
+    space = heuristic_intent(one_side).space(grid, np.zeros(1000), 500, is_below)
+    assert space.sizes("BLOCK")[-1] == largest
 
 
 @triton.jit

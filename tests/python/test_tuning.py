@@ -96,6 +96,20 @@ def test_the_ways_to_give_an_extent(hint):
     )
 
 
+@triton.jit
+def add_to_channels(x, bias, pixels, by_pixel: tl.constexpr, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    live = i // 3 < pixels if by_pixel else i < 3 * pixels
+    tl.store(x + i, tl.load(x + i, live) + tl.load(bias + i % 3), live)
+
+
+@pytest.mark.parametrize("by_pixel", [False, True])
+def test_a_remainder_is_not_taken_for_the_extent(by_pixel):
+    kernel = heuristic_intent(add_to_channels)
+    space = kernel.space(over(3000), np.zeros(3000), np.ones(3), 1000, by_pixel)
+    assert space.sizes("BLOCK")[-1] == 4096
+
+
 def test_the_reference_is_a_candidate_and_given_blocks_are_fixed():
     space = space_of(
         "matmul",

@@ -23,6 +23,21 @@ std::vector<size_t> longAxesOf(const Extents& shape) {
   return axes;
 }
 
+struct Order {
+  bool ascends;
+  int64_t slack;  ///< 1 if equal operands pass.
+};
+
+/// Nothing for a test of equality. MLIR numbers those of integers <, <=, >, >= from 2 and from 6,
+/// and those of floats >, >=, <, <= from 2 and from 9.
+std::optional<Order> orderOf(const Operation& comparison) {
+  const bool ofFloats = comparison.name == "arith.cmpf";
+  const int64_t predicate = comparison.number("predicate");
+  const int64_t place = (ofFloats ? predicate % 7 : predicate) - 2;
+  if (place < 0 || (ofFloats && place > 3)) return std::nullopt;
+  return Order{(place % 4 < 2) != ofFloats, place % 2};
+}
+
 }  // namespace
 
 std::optional<int64_t> folded(const std::string& name, int64_t a, int64_t b) {
@@ -151,12 +166,12 @@ void Surveyor::noteBounds(const Operation& operation, const std::string& name, c
 }
 
 void Surveyor::compare(const Operation& operation, const Fact& a, const Fact& b, Fact& mask) {
-  const int64_t predicate = operation.number("predicate") - 2;  // <, <=, >, >=, and so again.
-  if (predicate < 0 || a.ranges.empty() == b.ranges.empty()) return;
-  const Fact &less = predicate % 4 < 2 ? a : b, &more = predicate % 4 < 2 ? b : a;
+  const std::optional<Order> order = orderOf(operation);
+  if (!order || a.ranges.empty() == b.ranges.empty()) return;
+  const Fact &less = order->ascends ? a : b, &more = order->ascends ? b : a;
   if (operation.name == "arith.cmpi") {
-    mask.ifTrue = limitsOf(operation, less, more, predicate % 2);
-    mask.ifFalse = limitsOf(operation, more, less, 1 - predicate % 2);
+    mask.ifTrue = limitsOf(operation, less, more, order->slack);
+    mask.ifFalse = limitsOf(operation, more, less, 1 - order->slack);
     sightLimits(mask);
   }
   if (!mask.ifTrue.empty() || !mask.ifFalse.empty()) return;
@@ -177,7 +192,8 @@ std::vector<Limit> Surveyor::limitsOf(const Operation& operation, const Fact& le
     Sighting bound{.kind = "bound",
                    .place = module_.placeOf(operation),
                    .ranges = all.ranges,
-                   .follows = all.follows};
+                   .follows = all.follows,
+                   .isComparison = true};
     const int64_t end = cap.isConstant() ? cap.constant : more.first;
     const int64_t last = *folded("subi", end, *folded("addi", less.first, 1 - slack));
     if (all.isKnown) bound.extent = folded("addi", floorDivide(last, slope), 1);

@@ -27,6 +27,7 @@ struct Sighting {
   /// What the offsets move with: "0", "1" and "2" for the grid's axes, and the places of loops.
   std::set<std::string> follows;
   int elementBits = 0;
+  bool isComparison = false;  ///< Of a bound, as against a remainder or a minimum.
 
   /// An access's offsets, and sums that are negative wherever its mask holds. Each of those rises
   /// along one axis. See Unknowns.
