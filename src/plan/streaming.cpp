@@ -14,7 +14,7 @@ using Loops = std::vector<std::string>;
 /// A lone loop is cut into chunks of this many iterations for the threads. Short ones leave each
 /// thread the data that it has in the program's own OpenMP loops.
 constexpr int64_t kChunk = 1024, kShortChunk = 128;
-constexpr int64_t kMostJammed = 8, kStencilRows = 2, kColumnBytes = 2048;
+constexpr int64_t kMostJammed = 8, kSharingRows = 4, kStencilRows = 2, kColumnBytes = 2048;
 constexpr double kLongBody = 20, kLongestRandomTile = 160;  ///< In scalar cycles.
 
 class StreamingSketch {
@@ -150,9 +150,16 @@ class StreamingSketch {
     if (countOf([&](auto& a) { return a.isTransposed(outer, inner); }) > 0)
       return std::clamp(lanesOf(band_, draft_.target()), kMostJammed, 2 * kMostJammed);
     if (countOf([&](auto& a) { return isShared(a) && jumpsAlong(a.expr, inner); }) > 0) return 8;
-    if (countOf(isShared) > 0) return 4;
+    if (countOf(isShared) > 0) return kSharingRows;
     // The rows of a skewed tile start and end anywhere, and its neighbours are in the cache.
     return hasNeighbours(outer) && !draft_.spanOf(band_, outer) ? kStencilRows : 1;
+  }
+
+  /// Whether the sums of eight rows, two vectors wide, fit the registers. Each vector that is
+  /// loaded, and may straddle two cache lines, then feeds enough arithmetic.
+  bool hasRoomForTallTile(const Loops& held) const {
+    return !held.empty() && band_.statements.size() == 1 &&
+           draft_.target().vectorRegisters >= 4 * kMostJammed;
   }
 
   struct Jam {
@@ -181,17 +188,22 @@ class StreamingSketch {
     };
     const bool takesRival = hasRival && draft_.chooseWhether(band_, "jam_other", sharesPlanes());
     Jam best = jams[takesRival ? 1 : 0];
+    if (best.rows == kSharingRows && hasRoomForTallTile(held))
+      best.rows = std::min(kMostJammed, draft_.extentOf(band_, best.loop));
     best.rows =
         chooseCopies("jam", {1, 2, 3, 4, 6, 8, 16}, lanesOf(band_, draft_.target()), best.rows);
     return best;
   }
 
   /// Sums need about eight chains of additions to keep two FMA units busy.
-  int64_t chooseWidth(const std::string& inner, bool sums, int64_t rows) {
+  int64_t chooseWidth(const std::string& inner, bool sums, int64_t rows, const Loops& held) {
     const int64_t lanes = draft_.isRandom() ? chooseCopies("lanes", {2, 4, 8, 16}, rows, 0)
                                             : lanesOf(band_, draft_.target());
-    const int64_t wanted = sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), 1) : 1;
-    const int64_t leastTiles = draft_.spanOf(band_, inner) ? 1 : 4;
+    const bool isTall = rows == kMostJammed && hasRoomForTallTile(held);
+    const int64_t wanted =
+        sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), isTall ? 2 : 1) : 1;
+    const bool isWhole = isTall && draft_.extentOf(band_, inner) % (wanted * lanes) == 0;
+    const int64_t leastTiles = draft_.spanOf(band_, inner) || isWhole ? 1 : 4;
     const int64_t fitting =
         std::max<int64_t>(draft_.extentOf(band_, inner) / lanes / leastTiles, 1);
     // A row of a few whole vectors needs no loop.
@@ -277,7 +289,7 @@ class StreamingSketch {
     }
     std::string along = inner;
     if (vectorises) {
-      const int64_t width = chooseWidth(inner, !sums.empty(), jam.rows);
+      const int64_t width = chooseWidth(inner, !sums.empty(), jam.rows, held);
       Loops arguments = {inner, std::to_string(width)};
       if (outer.empty() && held.empty() && draft_.mayFork(band_)) {
         const int64_t chunk = draft_.isRandom() ? 2 * width
