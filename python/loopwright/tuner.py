@@ -47,6 +47,12 @@ class Trial:
     rejection: str | None = None
 
 
+def _refusal(error: TritonError) -> str:
+    """Its last words. After a `static_assert` with no message, those are the line over a caret."""
+    last_line = str(error).rstrip("^ \n").rpartition("\n")[2]
+    return f"Triton refuses it: {last_line.strip()}"
+
+
 class Tuner:
     def __init__(
         self,
@@ -196,9 +202,7 @@ class Tuner:
                 try:
                     program = self._program(config)
                 except TritonError as error:
-                    self._trials[config] = Trial(
-                        config, math.inf, f"Triton refuses it: {str(error).splitlines()[-1]}"
-                    )
+                    self._trials[config] = Trial(config, math.inf, _refusal(error))
                     continue
                 accepted.append(config)
                 for checks in {False, self._is_doubtful}:

@@ -252,6 +252,7 @@ def test_repeated_launches_heed_types_hooks_and_globals(monkeypatch):
         fill[(1,)](x, 0.5, more=3)
 
 
+@pytest.mark.skipif(triton.__version__.startswith("3.6."), reason="NVIDIA's driver imports it")
 def test_a_plain_launch_imports_no_torch(tmp_path):
     (tmp_path / "plain.py").write_text(
         "import sys, numpy, triton, triton.language as tl\n"

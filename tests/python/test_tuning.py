@@ -346,6 +346,13 @@ def test_heuristics_apply_and_sizes_that_the_kernel_refuses_are_passed_over():
     assert kernel.best_config["BLOCK"] == 32
 
 
+def test_a_refused_size_is_listed_with_the_line_that_refuses_it():
+    kernel = heuristic_intent(exhaustive=True, hardware="avx512")(fussy)
+    kernel[(1,)](np.zeros(64, np.int32), 64, True, vec_size=16)
+    reasons = {trial.rejection for trial in kernel.trials if trial.config["BLOCK"] == 64}
+    assert reasons == {"Triton refuses it: tl.static_assert(BLOCK <= 32)"}
+
+
 def test_one_thread_is_tried_where_more_wait_for_busy_cores(fresh_cache, monkeypatch):
     monkeypatch.setattr(_core, "available_threads", lambda: 2)
     monkeypatch.setattr(Tuner, "_time", lambda _, c, *__: 1e-4 if c.thread_count == 1 else 8e-3)
