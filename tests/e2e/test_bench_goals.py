@@ -60,8 +60,9 @@ def test_a_simulated_team_takes_as_long_as_its_busiest_thread(work, body, span):
 
 def test_a_product_is_shared_among_many_threads(work):
     env = {"PYTHONPATH": str(ROOT), "LOOPWRIGHT": str(TOOL)}
-    options = ["scaling", "--kernels=gemm", "--dataset=medium", "--json=out.json"]
+    options = ["scaling", "--kernels=gemm", "--json=out.json"]
     work.run(sys.executable, "-m", "bench", *options, env=env)
     row = json.loads(work.read("out.json"))["scaling"]["rows"]["gemm"]
-    assert 4 < row["balance, 16"] <= 16
+    assert 12 < row["balance, 16"] <= 16
+    assert 32 < row["balance, 64"] <= 64
     assert row["speed-up, 16"] < row["balance, 16"]

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,12 @@ def test_a_missing_openmp_runtime_is_named(work: Workspace) -> None:
     advice = "./cc has no OpenMP runtime; install it, on Debian with `apt install libomp-19-dev`"
     assert work.tool("./cc", "-fopenmp", EXAMPLE, status=1).stderr.endswith(f"{advice}\n")
     assert advice in work.tool("doctor", env={"CC": "./cc"}, status=1).stdout
+
+
+def test_a_missing_python_package_is_named(work: Workspace) -> None:
+    words = [sys.executable, "-S", "-c", "from loopwright import heuristic_intent"]
+    done = work.run(*words, env={"PYTHONPATH": str(ROOT / "python")}, status=1)
+    assert done.stderr.endswith("loopwright needs numpy; install it with `pip install numpy`\n")
 
 
 @pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"gcc"}))
