@@ -49,7 +49,9 @@ class Settings:
         threads = str(self.threads)
         # With a cache of its own, no tuning starts from the trials of an earlier benchmark.
         ours = {"OMP_NUM_THREADS": threads, "XDG_CACHE_HOME": str(self.work / "cache")}
-        return {**os.environ, **ours, "OPENBLAS_NUM_THREADS": threads}
+        # numpy would leave huge pages in the heap, for TVM's arrays. No C program gets those.
+        peers = {"OPENBLAS_NUM_THREADS": threads, "NUMPY_MADVISE_HUGEPAGE": "0"}
+        return {**os.environ, **ours, **peers}
 
     def launcher(self, schedules: Path) -> list[str]:
         """The compiler behind the tool, which reads no schedules but these."""

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
@@ -37,6 +38,8 @@ InputError mappingError() {
   return InputError(fmt::format("cannot map the captured memory: {}", std::strerror(errno)));
 }
 
+InputError missingTable() { return InputError("the capture lacks a table of row pointers"); }
+
 void protect(std::span<char> pages, int access) {
   if (mprotect(pages.data(), pages.size(), access) != 0) throw mappingError();
 }
@@ -46,7 +49,10 @@ struct Cluster {
   uint64_t begin = 0, end = 0;
   char* memory = nullptr;
 
-  char* moved(uint64_t address) const { return memory + static_cast<int64_t>(address - begin); }
+  /// A pointer may lie anywhere, as long as what is reached through it lies here.
+  char* moved(uint64_t address) const {
+    return std::bit_cast<char*>(addressOf(memory) + (address - begin));
+  }
 };
 
 std::span<const Capture::Piece> piecesWithin(const Capture& capture, uint64_t begin, uint64_t end) {
@@ -154,8 +160,8 @@ Image::Image(const Region& region, const Capture& capture, bool nudge)
   slots_ = initialSlots_;
 }
 
-Image::~Image() {
-  for (const std::span<char> mapping : mappings_) munmap(mapping.data(), mapping.size());
+Image::Mappings::~Mappings() {
+  for (const std::span<char> mapping : *this) munmap(mapping.data(), mapping.size());
 }
 
 void Image::place(const Capture& capture) {
@@ -171,8 +177,7 @@ void Image::place(const Capture& capture) {
   for (Cluster& cluster : clusters) mappings_.push_back(reserve(cluster));
   const auto clusterAt = [&](uint64_t address) -> const Cluster& {
     const auto found = std::ranges::upper_bound(clusters, address, {}, &Cluster::end);
-    if (found == clusters.end() || address < found->begin)
-      throw InputError("the capture lacks a table of row pointers");
+    if (found == clusters.end() || address < found->begin) throw missingTable();
     return *found;
   };
 
@@ -217,8 +222,16 @@ void Image::load(const Capture& capture, bool nudge) {
     if (segment.array->element == Type::F32) nudgeElements<float>(bytes, random);
     if (segment.array->element == Type::F64) nudgeElements<double>(bytes, random);
   }
-  for (const auto& [entry, row] : rows_)
+  std::vector<Segment> tables;
+  std::ranges::copy_if(segments_, std::back_inserter(tables), &Segment::isTable);
+  for (const auto& [entry, row] : rows_) {
+    const uint64_t address = addressOf(entry);
+    const auto holdsEntry = [&](const Segment& table) {
+      return table.size >= sizeof(void*) && address - addressOf(table.memory) <= table.size - sizeof(void*);
+    };
+    if (std::ranges::none_of(tables, holdsEntry)) throw missingTable();
     std::memcpy(entry, static_cast<const void*>(&row), sizeof row);
+  }
 }
 
 void Image::seal() {

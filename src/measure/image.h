@@ -17,7 +17,6 @@ class Image {
   /// `nudge` changes floating-point elements in their last bit. `region` must outlive the image.
   /// Throws InputError.
   Image(const Region& region, const Capture& capture, bool nudge = false);
-  ~Image();
   Image(const Image&) = delete;
   Image& operator=(const Image&) = delete;
 
@@ -46,6 +45,11 @@ class Image {
     std::string before;  ///< If written.
   };
 
+  /// They are given back even if the constructor throws.
+  struct Mappings : std::vector<std::span<char>> {
+    ~Mappings();
+  };
+
   struct Margin {
     const char* memory;
     std::string before;
@@ -58,7 +62,7 @@ class Image {
 
   const Region& region_;
   std::vector<Value> initialSlots_, slots_;
-  std::vector<std::span<char>> mappings_;
+  Mappings mappings_;
   std::vector<Segment> segments_;
   std::vector<std::pair<char*, void*>> rows_;  ///< An entry of a table, and where it now points.
   std::vector<Margin> margins_;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <cstdlib>
+#include <set>
 
 #include "support/error.h"
 
@@ -12,12 +14,13 @@ namespace {
 std::string unquoted(std::string_view quoted) {
   std::string text;
   for (size_t at = 1; at < quoted.size() && quoted[at] != '"'; ++at) {
-    if (quoted[at] != '\\') {
+    if (quoted[at] != '\\' || at + 1 == quoted.size()) {
       text += quoted[at];
-    } else if (const char next = quoted.at(++at); next == '\\' || next == '"') {
+    } else if (const char next = quoted[++at]; next == '\\' || next == '"') {
       text += next;
     } else {
-      text += static_cast<char>(std::stoi(std::string(quoted.substr(at++, 2)), nullptr, 16));
+      std::string_view digits = quoted.substr(at++, 2);
+      text += static_cast<char>(takeNumber(digits, 16));
     }
   }
   return text;
@@ -25,19 +28,22 @@ std::string unquoted(std::string_view quoted) {
 
 /// The first place that a location names outside Triton's own library. A call's comes after its
 /// callee's.
-std::string firstPlaceIn(std::string_view location, const TtirModule& module) {
+std::string firstPlaceIn(std::string_view location, const TtirModule& module, std::set<std::string>& seen) {
   for (size_t at = 0; at < location.size(); ++at) {
     if (location[at] == '#') {
       const std::string alias(location.substr(at, location.find_first_of(" ,)]", at) - at));
       const auto found = module.locations.find(alias);
       std::string place =
-          found == module.locations.end() ? "" : firstPlaceIn(found->second, module);
+          found == module.locations.end() || !seen.insert(alias).second ? "" : firstPlaceIn(found->second, module, seen);
       if (!place.empty()) return place;
     } else if (location[at] == '"') {
       const std::string file = unquoted(location.substr(at));
       at = location.find('"', at + 1);
-      if (location.substr(at).starts_with("\":") && file.find("/triton/language/") == file.npos)
-        return fmt::format("{}:{}", file, std::stol(std::string(location.substr(at + 2))));
+      if (at == location.npos) break;
+      if (location.substr(at).starts_with("\":") && file.find("/triton/language/") == file.npos) {
+        location.remove_prefix(at + 2);
+        return fmt::format("{}:{}", file, takeNumber(location));
+      }
     }
   }
   return "";
@@ -71,8 +77,18 @@ std::string Operation::text(const std::string& key) const {
 }
 
 std::string TtirModule::placeOf(const Operation& operation) const {
-  const std::string place = firstPlaceIn(operation.location, *this);
-  return place.empty() ? firstPlaceIn(entry().location, *this) : place;
+  std::set<std::string> seen;
+  const std::string place = firstPlaceIn(operation.location, *this, seen);
+  return place.empty() ? firstPlaceIn(entry().location, *this, seen) : place;
+}
+
+int64_t takeNumber(std::string_view& text, int base) {
+  int64_t number = 0;
+  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  if (fault != std::errc())
+    throw InputError(fmt::format("the kernel's TTIR has '{:.20}' for a number", text));
+  text.remove_prefix(end - text.data());
+  return number;
 }
 
 }  // namespace lw::triton

@@ -66,4 +66,7 @@ struct TtirModule {
 /// Throws InputError for text that is not a module in generic form.
 TtirModule parseTtir(std::string_view text);
 
+/// Removes the number with which a text starts, and returns it. Throws InputError.
+int64_t takeNumber(std::string_view& text, int base = 10);
+
 }  // namespace lw::triton

@@ -18,9 +18,8 @@ void readType(std::string_view type, SsaValue& value) {
   };
   if (unwrap("tensor<")) {
     while (!type.empty() && std::isdigit(static_cast<unsigned char>(type[0]))) {
-      size_t digits = 0;
-      value.shape.push_back(std::stol(std::string(type), &digits));
-      type.remove_prefix(std::min(digits + 1, type.size()));
+      value.shape.push_back(takeNumber(type));
+      type.remove_prefix(std::min<size_t>(1, type.size()));
     }
   }
   value.isPointer = unwrap("!tt.ptr<");
@@ -157,8 +156,11 @@ class TtirParser {
     readList("=", [&] {
       const std::string name = readUntil(" :,");
       if (!take(":")) return names.push_back(name);
-      for (int count = std::stoi(readUntil(" ,")), r = 0; r < count; ++r)
-        names.push_back(fmt::format("{}#{}", name, r));
+      const std::string word = readUntil(" ,");
+      std::string_view digits = word;
+      const int64_t count = takeNumber(digits);
+      if (count > std::ssize(text_) - std::ssize(names)) fail("fewer results");
+      for (int64_t r = 0; r < count; ++r) names.push_back(fmt::format("{}#{}", name, r));
     });
     return names;
   }
