@@ -31,7 +31,7 @@ def _add(table: Table, goal: str, figures: Iterable[float], must: float, aim: fl
 def summarise_goals(tables: Mapping[str, Table]) -> Table:
     polybench, products, apps, sizes = (tables[name].samples for name in SUITES)
 
-    def group(name: str) -> dict[str, Times]:
+    def group(name: str) -> dict[str, dict[str, list[float]]]:
         return {k.name: polybench[k.name] for k in select_kernels([name]) if k.name in polybench}
 
     table = Table("Goals, as geometric means", order=["kernels", "measured", "must", "aim"])

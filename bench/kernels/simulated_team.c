@@ -1,5 +1,5 @@
-// Stands in for OpenMP, under a kernel whose instructions add to the counter below. The threads of a
-// team run one after another. Linked with --wrap=anotherCall, so that the kernel is called once.
+// Stands in for OpenMP, under a kernel whose instructions add to the counter below. The threads of
+// a team run one after another. Linked with --wrap=anotherCall, so that the kernel is called once.
 #include <stdio.h>
 
 #ifndef THREADS

@@ -38,8 +38,12 @@ def _simulate(settings: Settings, real: Binary) -> dict[str, float]:
     *words, harness = real.program.words
     run(settings, [*real.compiler, *settings.flags, CLAIM, *words, "-S", "-o", folder / "a.s"])
     (folder / "a.s").write_text(_counting((folder / "a.s").read_text()))
-    team = [KERNELS / "simulated_team.c", f"-DTHREADS={settings.threads}", "-Wl,--wrap=anotherCall"]
-    link = [folder / "a.s", *team, harness, "-lm", "-o", folder / "a"]
+    team = [
+        str(KERNELS / "simulated_team.c"),
+        f"-DTHREADS={settings.threads}",
+        "-Wl,--wrap=anotherCall",
+    ]
+    link: list[str | Path] = [folder / "a.s", *team, harness, "-lm", "-o", folder / "a"]
     run(settings, [*settings.compiler, "-O2", "-fopenmp", *link])
     printed = run(settings, [folder / "a"]).stdout
     return {key: float(value) for key, value in map(str.split, printed.splitlines())}

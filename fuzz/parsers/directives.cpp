@@ -1,5 +1,6 @@
 // Each line is read as the clauses of a marker, and as an OpenMP directive.
 
+#include <iterator>
 #include <sstream>
 
 #include "frontend/directive.h"

@@ -223,6 +223,8 @@ Descriptor parseDescriptor(std::string_view text) {
     return {readRegion(json.at("region")), readToolchain(json.at("toolchain"))};
   } catch (const Json::exception& damage) {
     throw InputError(fmt::format("a region's descriptor is damaged: {}", damage.what()));
+  } catch (const UsageError& name) {
+    throw InputError(fmt::format("a region's descriptor is damaged: {}", name.what()));
   }
 }
 
