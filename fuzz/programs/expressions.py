@@ -141,7 +141,9 @@ class Expressions:
         type = values.common_type(a, b)
         templates = ["({0} < {1} ? {0} : {1})", "({0} > {1} ? {0} : {1})"]
         if self.language == "c++":
-            templates += ["std::min({0}, {1})", "std::max({0}, {1})"]
+            # C++ does not promote a choice between two narrow integers.
+            named = "<int>" if type == INT else ""
+            templates += [f"std::{name}{named}({{0}}, {{1}})" for name in ("min", "max")]
         templates.append(f"larger_{type.name}({{0}}, {{1}})")
         return values.choice(self.dice.choice(templates), convert(a, type), convert(b, type))
 

@@ -36,7 +36,7 @@ def build_mutant(work: Workspace, file: str, right: str, wrong: str) -> None:
     [compile_] = [shlex.split(c["command"]) for c in commands if c["file"].endswith(file)]
     work.run(*compile_[: compile_.index("-o")], "-w", "-c", "mutant.cpp")
 
-    line = work.run("ninja", "-C", BUILD, "-t", "commands", "-s", "loopwright").stdout
+    line = work.run("ninja", "-C", BUILD, "-t", "commands", "-s", "bin/loopwright").stdout
     compiler, *link = [word for word in shlex.split(line) if word not in (":", "&&")]
     link[link.index("-o") + 1] = str(work.path / "mutant")
     work.run("env", "-C", BUILD, compiler, work.path / "mutant.o", *link)
