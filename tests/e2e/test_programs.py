@@ -48,12 +48,13 @@ ASAN = replace(
     flags="-fsanitize=address,undefined -fno-sanitize-recover=all",
     runners=("env ASAN_OPTIONS=detect_leaks=0",),  # The programs free nothing.
 )
-# Archer, which Clang's OpenMP loads by itself, tells TSan of the barriers.
+# Archer tells TSan of OpenMP's barriers.
+ARCHER = "OMP_TOOL_LIBRARIES=/usr/lib/llvm-19/lib/libarcher.so"
 TSAN = replace(
     CLANG,
     name="tsan",
     flags="-fsanitize=thread",
-    runners=("env TSAN_OPTIONS=ignore_noninstrumented_modules=1",),
+    runners=(f"env {ARCHER} TSAN_OPTIONS=ignore_noninstrumented_modules=1",),
 )
 
 
@@ -229,3 +230,10 @@ def test_the_flags_choose_the_target(work: Workspace, toolchain: Toolchain, targ
     source = ROOT / "examples/matrix_product.c"
     done = work.tool("explain", "--json", source, "--", toolchain.c, *toolchain.flags.split())
     assert json.loads(done.stdout)["target"] == target
+
+
+@pytest.mark.full
+def test_a_race_would_show(work: Workspace) -> None:
+    work.write("app.c", "int x;\nint main(void) {\n#pragma omp parallel num_threads(3)\nx++;\n}\n")
+    work.run(TSAN.c, TSAN.flags, "-fopenmp", "app.c")
+    assert "data race" in work.run(*TSAN.runners[0].split(), "./a.out", status=66).stderr
