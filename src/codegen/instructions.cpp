@@ -186,18 +186,25 @@ Ways waysToTestAny(Shape mask) {
 }
 
 // gcc 12 crashes if a comparison reaches a selection by two paths, where no instruction blends
-// integers in that shape.
+// integers in that shape. It also combines comparisons wrongly in part of an SVE register.
 Ways waysToHide(Shape mask) {
   const std::string lacksBlend = mask.bytes() == 32 ? "defined(__AVX__) && !defined(__AVX2__)"
                                                     : "defined(__x86_64__) && !defined(__SSE4_2__)";
   const bool fitsSse = mask.bytes() >= 8;
   const std::string held =
       fitsSse ? mask.name() : std::string(cName(integerType(mask.bytes(), true)));
-  return {
+  Ways ways = {
       {lacksBlend + kGcc,
        fmt::format(
            R"(__extension__({{ {0} lw_o = ({0})(m); __asm__("" : "+{1}"(lw_o)); ({2})lw_o; }}))",
            held, fitsSse ? 'x' : 'r', mask.name())}};
+  if (mask.bytes() != 8 && mask.bytes() != 16)  // Those are NEON's.
+    ways.push_back(
+        {fmt::format("defined(__ARM_FEATURE_SVE_BITS) && __ARM_FEATURE_SVE_BITS > {}{}",
+                     8 * mask.bytes(), kGcc),
+         fmt::format(R"(__extension__({{ {} lw_o = m; __asm__("" : "+m"(lw_o)); lw_o; }}))",
+                     mask.name())});
+  return ways;
 }
 
 Ways waysToMerge(Shape shape) {

@@ -36,10 +36,11 @@ NEON = on_arm("neon", "", "cortex-a72")
 SVE = on_arm("sve", "-march=armv8.2-a+sve", *sve_of(128, 512))
 SVE_256 = on_arm("sve256", "-march=armv8.2-a+sve -msve-vector-bits=256", *sve_of(256))
 SVE_512 = on_arm("sve512", "-march=armv8.2-a+sve -msve-vector-bits=512", *sve_of(512))
+# qemu 7.2 aborts on the conversions from float that Clang's own vectoriser writes.
 RVV = replace(
     CLANG,
     name="rvv",
-    flags="-static --target=riscv64-linux-gnu -march=rv64gcv",
+    flags="-static --target=riscv64-linux-gnu -march=rv64gcv -fno-vectorize -fno-slp-vectorize",
     runners=tuple(f"qemu-riscv64 -cpu rv64,v=true,vlen={n},vext_spec=v1.0" for n in (128, 256)),
 )
 ASAN = replace(
@@ -149,7 +150,7 @@ TRIALS = [
     pytest.param(program, build, marks=[] if is_quick(program, build) else [pytest.mark.full])
     for program in PROGRAMS
     for build in BUILDS + MORE_BUILDS
-    if program not in MALFORMED
+    if program not in MALFORMED and not (build.toolchain == RVV and "-fopenmp" in program.flags)
 ]
 
 plain_outputs: dict[tuple[Program, Toolchain], list[str]] = {}

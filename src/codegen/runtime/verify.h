@@ -165,7 +165,7 @@ LW_RARE void lw_measure(const lw_output* output, lw_extent* extent) {
 LW_RARE long lw_first_difference(const lw_trial* trial, const lw_output* output,
                                  const lw_extent* extent, int may_be_shared) {
   const double terms = trial->work / (extent->changed > 1 ? extent->changed : 1);
-  const double bound = trial->region->epsilon * (LW_ROUNDINGS_IN_A_STATEMENT + terms);
+  const double bound = trial->region->epsilon * ((double)LW_ROUNDINGS_IN_A_STATEMENT + terms);
   const double relative = (double)lw_setting("LOOPWRIGHT_VERIFY") * (bound < 0.01 ? bound : 0.01);
   long i;
   for (i = 0; i < output->count; i += output->pitch) {
