@@ -88,6 +88,8 @@ class NestMaker:
             block.append(Statement(f"if ({{}}) {jump};", (self.make.condition(scope),)))
         if depth == 1 and self.chance(0.3):
             return (*block, *self.local_sum(scope))
+        if depth == 1 and self.chance(0.2):
+            return (*block, *self.work_array(scope))
         if depth == 0:
             block.append(self.statement(scope))
         else:
@@ -109,9 +111,11 @@ class NestMaker:
         arms = tuple((simple(scope),) for _ in range(self.dice.randint(1, 2)))
         return Statement("if ({})", (self.make.condition(scope),), arms)
 
-    def store(self, scope: Scope, value: Value | None = None) -> Statement:
+    def store(
+        self, scope: Scope, value: Value | None = None, target: Value | None = None
+    ) -> Statement:
         rank = min(len(scope.counters), 2) if self.chance(0.8) else None
-        target = self.make.element(scope, Role.STATE, rank)
+        target = target or self.make.element(scope, Role.STATE, rank)
         value = value or self.make.value(scope)
         if math.isinf(target.high):  # Damped, since a NaN everywhere would hide any fault.
             return Statement(f"{target} = {{}} / 4;", (value,))
@@ -147,6 +151,21 @@ class NestMaker:
             self.loop(scope, lambda s: (Statement(f"{name} += {{}};", (self.term(s, total),)),)),
             self.store(scope, total),
         )
+
+    def work_array(self, scope: Scope) -> Block:
+        """One loop fills an array and the next reads it, mostly no more than was filled."""
+        self.statements_left -= 1
+        work, (head, counter) = self.make.array(Role.STATE, 1), self.head(scope)
+        inner, element = scope.inside(counter), work.at([counter.name])
+        filling = [self.store(inner, target=element)]
+        if self.chance(0.4):
+            filling.append(
+                self.loop(inner, lambda s: (self.store(s.having(element), None, element),))
+            )
+        if self.chance(0.2):
+            element = work.at([self.make.subscript(inner, counter, ROW)])
+        use = self.store(inner, element), *self.some_statements(inner.having(element), 0.3)
+        return Statement(head, arms=(tuple(filling),)), Statement(head, arms=(use,))
 
     def calls(self) -> tuple[Call, ...]:
         def sizes(low: int, high: int) -> tuple[int, int, int]:

@@ -12,8 +12,6 @@
 namespace lw {
 namespace {
 
-constexpr int64_t kLongestWovenRow = 4;
-
 Expr movedBy(Expr element, const Affine& distance) {
   element.operands.back().index += distance;
   return element;
@@ -115,7 +113,7 @@ std::vector<int64_t> cornersOf(const Family& family, int64_t lanes) {
 std::vector<int64_t> runsOf(const Tile& tile, const Family& family) {
   const int64_t length = rateOf(family.base);
   const Expr withUnitRate = movedBy(family.base, Affine::of(kLane) * (1 - length));
-  if (length < 2 || length > kLongestWovenRow || family.all != family.overwritten ||
+  if (length < 2 || length > kLongestShuffledStride || family.all != family.overwritten ||
       !tile.vector.isContiguous(withUnitRate))
     return {};
   std::vector<int64_t> corners;

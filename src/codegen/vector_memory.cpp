@@ -11,8 +11,6 @@
 namespace lw {
 namespace {
 
-/// Past it, shuffles cost more than a gather.
-constexpr int64_t kLongestShuffledStride = 4;
 const std::string kLaneCounter = "lw_lane";
 
 bool isShuffled(int64_t stride) {

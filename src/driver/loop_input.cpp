@@ -93,6 +93,9 @@ Schedule LoopInput::ordered(size_t part, const Script& script, bool checked,
     if (step.primitive == "peel")
       throw ScriptError(fmt::format("step {}, '{}': a scop keeps its own iterators; use cut", i + 1,
                                     toString(step)));
+    if (step.primitive == "privatize")
+      throw ScriptError(
+          fmt::format("step {}, '{}': a scop keeps its own arrays", i + 1, toString(step)));
     if (std::ranges::count(others, step.primitive) == std::ranges::count(mappings, step.primitive))
       continue;
     if (!quiet_)

@@ -157,7 +157,6 @@ Fusion fuseWithPrevious(Draft& draft, size_t statement, size_t depth) {
 
 /// Where a fused loop holds several inner loops, each takes a few of its iterations at a time.
 void jam(Draft& draft, const Band& band, Fusion fusion) {
-  const std::string& loop = band.loops.back();
   const auto gainsNothing = [&](size_t s) {
     return draft.model().statements[s].iterators.size() == 1 || sumsRowsOfUnknownLength(draft, s);
   };
@@ -165,7 +164,14 @@ void jam(Draft& draft, const Band& band, Fusion fusion) {
   const int64_t rows = fusion == Fusion::OfBlocks
                            ? chooseStrip(draft, band)
                            : draft.choose(band, "rows", {1, 2, 3, 4, 6, 8}, likely);
+  separateInTiles(draft, band, rows);
+}
+
+}  // namespace
+
+void separateInTiles(Draft& draft, const Band& band, int64_t rows) {
   if (rows == 1) return;
+  const std::string& loop = band.loops.back();
   Script steps = {band.step("tile", {loop, std::to_string(rows)})};
   const Path path = loopsAround(draft.schedule(), band.statements.front());
   const std::vector<Node>& children = (*std::ranges::find(path, loop, &Node::name))->children;
@@ -174,8 +180,6 @@ void jam(Draft& draft, const Band& band, Fusion fusion) {
         {"distribute", {draft.model().statements[statementsIn(children[c]).front()].name, loop}});
   draft.attempt(steps);
 }
-
-}  // namespace
 
 void fuseStreams(Draft& draft) {
   restoreTeams(draft);

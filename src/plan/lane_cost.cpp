@@ -13,7 +13,6 @@ constexpr double kOperation = 0.5, kMove = 0.6, kBranch = 1, kSumLatency = 3;
 constexpr double kShuffledMove = 4, kGatheredLane = 0.8, kScatteredLane = 1.5;
 constexpr double kWorthOfTwoLanes = 1.4;
 constexpr double kMask = 1, kEmulatedMask = 3;
-constexpr int64_t kLongestShuffledStride = 4;
 
 /// Subscripts aside. Dividers and maths functions gain less from lanes than the rest does.
 double arithmeticCycles(const Expr& expr, double lanes) {

@@ -7,12 +7,18 @@
 
 namespace lw {
 
+/// Frees the outer loops of a nest from the arrays that each of their iterations only works in.
+void privatiseWorkArrays(Draft& draft);
+
 /// For nests whose outer loop has to run in order: the polyhedral scheduler's loops, with tiles,
 /// wavefronts or peeling. It leaves the innermost loops to the other sketches.
 void sketchPolyhedral(Draft& draft);
 
 /// Fuses neighbouring nests that walk the same array, so that it comes from memory once.
 void fuseStreams(Draft& draft);
+
+/// Tiles the band's last loop, and gives each nest inside it the tile's iterations to itself.
+void separateInTiles(Draft& draft, const Band& band, int64_t rows);
 
 /// Spreads the first of `loops` that allows it over the threads, if there are any left.
 void forkLoops(Draft& draft, const Band& band, const std::vector<std::string>& loops);

@@ -41,6 +41,7 @@ bool mayGain(const Draft& draft) {
 }
 
 Point write(Draft draft, const NormalForm& form) {
+  privatiseWorkArrays(draft);
   sketchPolyhedral(draft);
   fuseStreams(draft);
   const std::vector<Band> bands = bandsOf(draft.schedule());

@@ -2,7 +2,7 @@
 
 #include "schedule/step_site.h"
 
-// Index-set splitting: the only change that adds a statement to the model.
+// Index-set splitting.
 
 namespace lw {
 

@@ -8,6 +8,7 @@
 #include "schedule/affine_steps.h"
 #include "schedule/cut.h"
 #include "schedule/peel.h"
+#include "schedule/privatize.h"
 #include "schedule/settle.h"
 #include "schedule/step_site.h"
 #include "schedule/tree_steps.h"
@@ -124,6 +125,7 @@ constexpr auto kPrimitives = std::to_array<Primitive>({
 
 void applyStep(Schedule& schedule, const Step& step) {
   if (step.primitive == "expand") return expand(schedule, step.arguments);
+  if (step.primitive == "privatize") return steps::privatize(schedule, step.arguments);
   const auto* primitive = std::ranges::find(kPrimitives, step.primitive, &Primitive::name);
   if (primitive == kPrimitives.end()) reject("there is no primitive '{}'", step.primitive);
   const size_t count = step.arguments.size();

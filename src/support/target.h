@@ -23,6 +23,10 @@ struct Target {
   static std::vector<std::string> names();
 };
 
+/// Elements at most this far apart are moved in whole vectors and shuffled. Past it, a gather costs
+/// less.
+constexpr int64_t kLongestShuffledStride = 4;
+
 /// What may happen to floating-point arithmetic; see docs/results.md.
 enum class FpMode { Strict, Reorder, Fast };
 

@@ -81,6 +81,13 @@ TEST(NormalForm, KeepsACycleInOneLoop) {
               HasSubstr("for i\n  S0: x[i] = y[i - 1]\n  S1: y[i] = x[i]\nfor i\n  S2"));
 }
 
+TEST(Sketches, BlockAndThreadAProductThatSumsInAWorkArray) {
+  EXPECT_THAT(planOf(loop('i') + "{" + loop('j') + "{ t[j] = 0;" + loop('k') +
+                     "t[j] += A[i][k] * B[k][j]; }" + loop('j') + "A[i][j] = t[j]; }"),
+              AllOf(HasSubstr("for i/48, parallel"), HasSubstr("t_own in registers"),
+                    HasSubstr("pack B[")));
+}
+
 TEST(Sketches, BlockWhatIsReusedWhateverItComputes) {
   for (const char* term : {"A[i][k] * B[k][j]", "(A[i][k] - B[j][k]) * (A[i][k] - B[j][k])"})
     EXPECT_THAT(planOf(kIj + loop('k') + "C[i][j] += " + term + ";"),

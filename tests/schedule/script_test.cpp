@@ -234,5 +234,37 @@ TEST(Script, ErrorsNameTheirCause) {
     EXPECT_THAT(outcomeOf(kProduct, script), HasSubstr(cause));
 }
 
+TEST(Script, PrivatizesAWorkArray) {
+  EXPECT_EQ(outcomeOf(R"(for (int i = 0; i < n; i++) {
+                           for (int k = 0; k < p; k++) t[k] = A[i][k];
+                           for (int k = 1; k < p; k++) A[i][k] = t[k - 1];
+                         })",
+                      "privatize t\nparallel S0 i"),
+            R"(for i, parallel
+  for k
+    S0: t_own[i][k] = A[i][k]
+  for k
+    S1: A[i][k] = t_own[i][k - 1]
+  for k
+    S0a: t[k] = t_own[i][k]
+)");
+}
+
+TEST(Script, PrivatizesNoArrayThatCarriesValues) {
+  const std::string fill = "for (int k = 0; k < p; k++) t[k] = A[i][k];";
+  const std::string use = "for (int k = 0; k < p; k++) B[i][k] = t[k];";
+  for (const std::string& body : {
+           use + fill,
+           fill + "for (int k = 0; k <= p; k++) B[i][k] = t[k];",
+           fill + use + "} for (int i = 0; i < n; i++) {" + use,
+           "if (x[i] > 0) " + fill + use,
+           "for (int k = 0; k < p; k++) t[k] += A[i][k];" + use,
+           std::string("for (int k = i; k < p; k++) { t[k] = A[i][k]; B[i][k] = t[k]; }"),
+       })
+    EXPECT_THAT(outcomeOf("{ for (int i = 0; i < n; i++) {" + body + "} }", "privatize t"),
+                HasSubstr("'t' is not an array that each iteration"))
+        << body;
+}
+
 }  // namespace
 }  // namespace lw
