@@ -108,6 +108,11 @@ class BlockedSketch {
                   tiles(blocked.loop, blocked.tile), roles_.terms, roles_.rows, roles_.columns});
     const auto number = [](int64_t value) { return std::to_string(value); };
     std::vector<std::string> sharedTiles = {shared.loop, number(panel), number(shared.tile)};
+    // A tile that it lies in is its panel.
+    if (draft_.tileOf(band_, shared.loop) >= 4 * shared.tile) {
+      std::erase(order, tiles(shared.loop, panel));
+      sharedTiles.erase(sharedTiles.begin() + 1);
+    }
     if (slice) {
       order.insert(std::ranges::find(order, blocks) + 1, share);
       sharedTiles.insert(sharedTiles.end() - 1, number(slice));
@@ -196,7 +201,8 @@ class BlockedSketch {
 
   /// The threads need enough blocks to share.
   bool prefersColumnBlocks() const {
-    return 2 * draft_.extentOf(band_, roles_.columns) >= draft_.extentOf(band_, roles_.rows);
+    return draft_.tileOf(band_, roles_.rows) ||
+           2 * draft_.extentOf(band_, roles_.columns) >= draft_.extentOf(band_, roles_.rows);
   }
 
   /// A strip of the shared panel stays in L1 while the block streams past it.
