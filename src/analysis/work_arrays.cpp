@@ -114,7 +114,7 @@ std::optional<WorkArray> asWorkArray(const Model& model, const std::string& arra
   for (size_t s = 0; s < model.statements.size(); ++s) {
     const Statement& filler = model.statements[s];
     if (!fills(filler, array)) continue;
-    const WorkArray work{array, s, filler.iterators.size() - filler.target.operands.size()};
+    WorkArray work{array, s, filler.iterators.size() - filler.target.operands.size()};
     const auto staysWithin = [&](auto& user) { return staysWithinFilling(model, work, user); };
     const auto isInTurn = [&](auto& dependence) { return takesTurns(model, work, dependence); };
     if (lastFilling(filler, work.depth) && isExclusive(model, array) &&

@@ -227,7 +227,8 @@ void Image::load(const Capture& capture, bool nudge) {
   for (const auto& [entry, row] : rows_) {
     const uint64_t address = addressOf(entry);
     const auto holdsEntry = [&](const Segment& table) {
-      return table.size >= sizeof(void*) && address - addressOf(table.memory) <= table.size - sizeof(void*);
+      return table.size >= sizeof(void*) &&
+             address - addressOf(table.memory) <= table.size - sizeof(void*);
     };
     if (std::ranges::none_of(tables, holdsEntry)) throw missingTable();
     std::memcpy(entry, static_cast<const void*>(&row), sizeof row);

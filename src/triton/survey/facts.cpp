@@ -132,8 +132,8 @@ Fact Surveyor::withAxesMoved(const Operation& operation, Fact fact) {
       lane = keepsAxes ? Unknowns::lane(after[i]) : unknowns_.fresh(Kind::Tangle);
   }
   if (!Unknowns::isUniform(fact.sum)) fact.sum = fact.sum.substitute(lanes);
-  for (std::vector<Limit>* limits : {&fact.ifTrue, &fact.ifFalse})
-    for (Limit& limit : *limits) limit.excess = limit.excess.substitute(lanes);
+  for (std::vector<MaskLimit>* limits : {&fact.ifTrue, &fact.ifFalse})
+    for (MaskLimit& limit : *limits) limit.excess = limit.excess.substitute(lanes);
   return fact;
 }
 
@@ -180,11 +180,11 @@ void Surveyor::compare(const Operation& operation, const Fact& a, const Fact& b,
 }
 
 /// Of `less < more + slack`.
-std::vector<Limit> Surveyor::limitsOf(const Operation& operation, const Fact& less,
-                                      const Fact& more, int64_t slack) {
+std::vector<MaskLimit> Surveyor::limitsOf(const Operation& operation, const Fact& less,
+                                          const Fact& more, int64_t slack) {
   Fact all = less;
   all.absorb(more);
-  std::vector<Limit> limits;
+  std::vector<MaskLimit> limits;
   for (const Affine& cap : more.caps()) {
     const Affine excess = combined("subi", less.sum, combined("addi", cap, slack));
     const int64_t slope = Unknowns::slopeOf(excess).value_or(0);
@@ -203,7 +203,7 @@ std::vector<Limit> Surveyor::limitsOf(const Operation& operation, const Fact& le
 }
 
 void Surveyor::sightLimits(Fact& mask) {
-  for (const Limit& limit : mask.ifTrue) {
+  for (const MaskLimit& limit : mask.ifTrue) {
     survey_.sightings.push_back(limit.bound);
     survey_.sizes.insert(mask.arguments.begin(), mask.arguments.end());
     mask.bounded.insert(limit.bound.ranges.begin(), limit.bound.ranges.end());

@@ -99,7 +99,7 @@ void Surveyor::access(const Operation& operation, const std::string& name, const
   const Fact& mask = x[index];
   for (const int64_t length : mask.bounded) sighting.unmasked.erase(length);
   sighting.obscure = mask.obscure;
-  for (const Limit& limit : mask.ifTrue) {
+  for (const MaskLimit& limit : mask.ifTrue) {
     sighting.limits.push_back(limit.excess);
     for (const int64_t length : limit.bound.ranges) sighting.obscure.erase(length);
   }

@@ -11,7 +11,7 @@ namespace lw::triton {
 constexpr int64_t kSomeSize = 1 << 20;
 
 /// A sum that rises along one axis, and is negative up to a bound.
-struct Limit {
+struct MaskLimit {
   Affine excess;
   Sighting bound;
 };
@@ -29,7 +29,7 @@ struct Fact {
 
   Affine sum;
   std::vector<Affine> least;  ///< Of a minimum, its operands.
-  std::vector<Limit> ifTrue, ifFalse;
+  std::vector<MaskLimit> ifTrue, ifFalse;
   bool isLiteral = false;
   bool roundsUp = false;  ///< An odd literal was just added, as in `n + BLOCK - 1`.
   bool dropsRest = false;
@@ -89,8 +89,8 @@ class Surveyor {
   void noteBounds(const Operation& operation, const std::string& name, const Fact& a, const Fact& b,
                   Fact& result);
   void compare(const Operation& operation, const Fact& a, const Fact& b, Fact& mask);
-  std::vector<Limit> limitsOf(const Operation& operation, const Fact& less, const Fact& more,
-                              int64_t slack);
+  std::vector<MaskLimit> limitsOf(const Operation& operation, const Fact& less, const Fact& more,
+                                  int64_t slack);
   void sightLimits(Fact& mask);
 
   // loops.cpp

@@ -28,13 +28,15 @@ std::string unquoted(std::string_view quoted) {
 
 /// The first place that a location names outside Triton's own library. A call's comes after its
 /// callee's.
-std::string firstPlaceIn(std::string_view location, const TtirModule& module, std::set<std::string>& seen) {
+std::string firstPlaceIn(std::string_view location, const TtirModule& module,
+                         std::set<std::string>& seen) {
   for (size_t at = 0; at < location.size(); ++at) {
     if (location[at] == '#') {
       const std::string alias(location.substr(at, location.find_first_of(" ,)]", at) - at));
       const auto found = module.locations.find(alias);
-      std::string place =
-          found == module.locations.end() || !seen.insert(alias).second ? "" : firstPlaceIn(found->second, module, seen);
+      std::string place = found == module.locations.end() || !seen.insert(alias).second
+                              ? ""
+                              : firstPlaceIn(found->second, module, seen);
       if (!place.empty()) return place;
     } else if (location[at] == '"') {
       const std::string file = unquoted(location.substr(at));
