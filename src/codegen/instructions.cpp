@@ -207,6 +207,21 @@ Ways waysToHide(Shape mask) {
   return ways;
 }
 
+// gcc 12 may use an element before it is computed, in half of a vector that it has seen being put
+// together from integers of the other sign.
+Ways waysToSeal(Shape shape) {
+  const auto sealedIn = [&](char place) {
+    return fmt::format(R"(__extension__({{ {} lw_o = a; __asm__("" : "+{}"(lw_o)); lw_o; }}))",
+                       shape.name(), place);
+  };
+  Ways ways = {{"!LW_CLANG", sealedIn('m')}};
+  if (shape.bytes() >= 8 && shape.bytes() <= 64) {
+    const std::string set = isRegister(shape) ? setFor(shape, "SSE2") : "defined(__x86_64__)";
+    ways.insert(ways.begin(), {set + kGcc, sealedIn('v')});
+  }
+  return ways;
+}
+
 Ways waysToMerge(Shape shape) {
   if (shape.bytes() != 64 || !isFloat(shape.type)) return {};
   return {{kAvx512 + kGcc,

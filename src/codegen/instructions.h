@@ -20,6 +20,7 @@ using Ways = std::vector<Way>;
 
 Ways waysToTestAny(Shape mask);
 Ways waysToHide(Shape mask);
+Ways waysToSeal(Shape shape);
 Ways waysToMerge(Shape shape);
 Ways waysToLoadIf(Shape shape);
 Ways waysToStoreIf(Shape shape);

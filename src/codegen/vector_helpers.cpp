@@ -166,6 +166,7 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
   if (operation == "lanes")
     return Helper{"", {}, vectorOf(shape, [](int lane) { return fmt::to_string(lane); })};
   if (operation == "opaque") return Helper{"m", waysToHide(shape), "m"};
+  if (operation == "sealed") return Helper{"a", waysToSeal(shape), "a"};
   if (operation == "merge")
     return Helper{"m, a, b", waysToMerge(shape),
                   fmt::format("LW_BLEND({}, {}, m, a, b)", type, shape.mask().name())};

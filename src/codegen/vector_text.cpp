@@ -76,7 +76,13 @@ void VectorText::declare(const Expr& variable, const std::optional<Expr>& value)
              varies(variable) ? valueOf(*value).parts[0] : scalar_(*value));
 }
 
-Expr VectorText::fold(const Expr& held, const std::function<Expr(const Expr&, const Expr&)>& join) {
+Expr VectorText::fold(const Expr& held, const Join& join) {
+  if (lanes() > 2 && !isFloat(held.type))
+    code_.line("{0} = {1}({0});", held.name, values_.shapeOf(held.type).helper("sealed"));
+  return foldHalves(held, join);
+}
+
+Expr VectorText::foldHalves(const Expr& held, const Join& join) {
   if (lanes() == 2) return join(inLane(held, 0), inLane(held, 1));
   VectorText half(code_, scalar_, program_, lanes() / 2, lanes() / 2 * bytesOf(held.type));
   const Expr low = vectorRegister(held.name + "l", held.type);
@@ -88,7 +94,7 @@ Expr VectorText::fold(const Expr& held, const std::function<Expr(const Expr&, co
   if (namesValues) code_.open("");
   half.assign(low, join(low, high));
   if (namesValues) code_.close();
-  return half.fold(low, join);
+  return half.foldHalves(low, join);
 }
 
 Vector VectorText::maskOf(const Expr& condition) {

@@ -46,8 +46,9 @@ class VectorText {
   std::vector<Expr> transposed(const std::vector<Expr>& rows);
   /// The first lane of each column in turn, then the second, and so on. Each fits one register.
   std::vector<Expr> woven(const std::vector<Expr>& columns);
+  using Join = std::function<Expr(const Expr&, const Expr&)>;
   /// Joins the lanes of a register with `join`, and returns the scalar.
-  Expr fold(const Expr& held, const std::function<Expr(const Expr&, const Expr&)>& join);
+  Expr fold(const Expr& held, const Join& join);
 
  private:
   /// The lanes that are at work.
@@ -55,6 +56,8 @@ class VectorText {
     std::optional<Vector> mask;  ///< None if they all are.
     bool isOccupied = true;      ///< Whether there is known to be one.
   };
+
+  Expr foldHalves(const Expr& held, const Join& join);
 
   // vector_text.cpp: conditions.
   Vector maskOf(const Expr& condition);
