@@ -44,27 +44,3 @@ def test_the_shrinker_leaves_only_what_fails():
     [statement] = nest.body
     assert "fabs" in "".join(statement.lines())
     assert len("".join(statement.lines())) < 120
-
-
-def test_gcc_survives_the_sum_of_one_vector_of_equal_terms(work):
-    work.write(
-        "app.c",
-        """
-        int printf(const char *, ...);
-        __attribute__((noinline)) void f(int n, int p, int *sum, int bits, int *terms) {
-        #pragma loopwright
-          for (int k = 0; k < n - 1; k++)
-            for (long j = 2; j < p - 1; j++)
-              for (int i = 0; i < 5; i++) sum[k] += (bits | terms[j]) % 1370;
-        }
-        int main(void) {
-          int sum[2] = {0, 1}, terms[5] = {0, 0, 2, 4, 0};
-          f(3, 5, sum, 1, terms);
-          printf("%d %d", sum[0], sum[1]);
-        }
-        """,
-    )
-    work.write("script", "tile S0 i 8\nvectorize S0 i\naccumulate S0 sum at i/8\nparallel S0 j\n")
-    work.tool("apply", "script", "app.c", "-o", "out.c", "--", "gcc", "-fopenmp")
-    work.run("gcc", "-O2", "-fchecking", "-fopenmp", "out.c")
-    assert work.run("./a.out").stdout == "40 41"

@@ -8,7 +8,9 @@
 #ifdef __clang__
 #define LW_EFFORT(level)
 #else
-#define LW_EFFORT(level) optimize(level),
+// gcc 12 writes some addresses as offsets from null, concludes that the function ends there, and
+// drops the calls of it.
+#define LW_EFFORT(...) optimize(__VA_ARGS__, "no-delete-null-pointer-checks"),
 #endif
 #define LW_PLAIN static __attribute__((LW_EFFORT("O1") noinline, unused))
 #define LW_COLD static __attribute__((LW_EFFORT("O1") cold, noinline, unused))

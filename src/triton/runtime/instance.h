@@ -23,7 +23,8 @@ LW_INLINE void lw_next_program(int* id, const int* grid) {
 #ifdef __clang__
 #define LW_INSTANCES static __attribute__((noinline, min_vector_width(512)))
 #else
-#define LW_INSTANCES static __attribute__((noinline))
+// gcc 12 can conclude wrongly that a function with loops has no effect.
+#define LW_INSTANCES static __attribute__((noipa))
 #endif
 
 #define lw_fence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
