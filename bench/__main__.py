@@ -17,6 +17,7 @@ from bench.apps import measure_apps
 from bench.build_cost import measure_build_cost
 from bench.contest import KERNEL_SECONDS, Program
 from bench.dense import measure_dense
+from bench.growth import measure_growth
 from bench.machine import describe_machine
 from bench.polybench.kernels import DATASETS, select_kernels
 from bench.polybench.products import measure_products
@@ -45,6 +46,7 @@ SUITES: dict[str, Callable[[Settings], Table]] = {
     "apps": measure_apps,
     "spellings": measure_spellings,
     "build-cost": measure_build_cost,
+    "growth": measure_growth,
     "recovery": measure_recovery,
     "replays": measure_replays,
     "tuning": measure_live_tuning,

@@ -74,6 +74,13 @@ def test_every_spelling_and_build_cost_is_measured(work: Workspace) -> None:
     assert figures["build-cost"]["rows"]["no marker"]["plain MB"] > 0
 
 
+@pytest.mark.full
+def test_growth_is_measured_for_every_input(work: Workspace) -> None:
+    rows = bench(work, "growth")["growth"]["rows"]
+    assert len(rows) == 6
+    assert all(row["large MB"] > 0 for row in rows.values())
+
+
 def test_a_recording_scores_a_search_by_its_points_least_times(work: Workspace) -> None:
     tree = "version 1\nknob tile 8 8 32 64\npoint 0 1\npoint 1 1\npoint 2 1\n"
     times = "times 0 3 2.5\ntimes 1 inf\ntimes 2 4 2\n"
