@@ -48,8 +48,8 @@ bool cutsOffTargets(const Affine& constraint, const TileBlock& block) {
          });
 }
 
-/// Whether the tile's accumulators may be loaded before `loop`, or there are none and the tile is
-/// all that `loop` holds.
+/// Whether the tile's accumulators may be loaded before `loop` and carried through it, or there are
+/// none and the tile is all that `loop` holds.
 bool mayStartAt(const Item& loop, const TileBlock& block, size_t carriers) {
   const Names& around = block.actions[0]->loops;
   const size_t depth = std::ranges::find(around, loop.variable) - around.begin();
@@ -58,7 +58,7 @@ bool mayStartAt(const Item& loop, const TileBlock& block, size_t carriers) {
     if (action->accumulatesFrom > depth) return false;
     accumulates = accumulates || action->accumulatesFrom;
   }
-  return accumulates || (carriers <= 1 && !block.points.empty());
+  return accumulates ? carriers > 0 : carriers <= 1 && !block.points.empty();
 }
 
 /// What whole tiles meet, where the actions differ in their domains. All meet what they share.

@@ -126,3 +126,32 @@ def test_irregular_nest(work, name):
     assert work.run("./ours").stdout == work.run("./plain").stdout
     (region,) = work.profile("./ours")
     assert optimised is None or region["optimised_calls"] == int(optimised)
+
+
+def test_sums_may_be_asked_into_registers_along_a_loop_that_breaks(work):
+    work.write(
+        "app.c",
+        """
+        int printf(const char *, ...);
+        void f(int n, int sum[][9], int terms[][9]) {
+        #pragma loopwright
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++) {
+              if (i == 0) break;
+              for (int k = 0; k < n; k++) sum[i][k] += terms[j][k];
+            }
+        }
+        int main(void) {
+          static int sum[9][9], terms[9][9];
+          for (int j = 0; j < 9; j++)
+            for (int k = 0; k < 9; k++) terms[j][k] = j * k;
+          f(9, sum, terms);
+          printf("%d %d %d", sum[0][3], sum[1][3], sum[8][8]);
+        }
+        """,
+    )
+    steps = ["tile S2 k 4", "tile S2 j 2", "interchange S2 k/4 j/2 k j", "unroll S2 k"]
+    work.write("script", "\n".join([*steps, "vectorize S2 j", "accumulate S2 sum at j/2"]))
+    work.tool("apply", "script", "app.c", "-o", "out.c", "--", "gcc")
+    work.run("gcc", "-O1", "-fopenmp", "out.c")
+    assert work.run("./a.out").stdout == "0 108 288"
