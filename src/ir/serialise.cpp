@@ -216,8 +216,14 @@ std::string serialise(const Descriptor& descriptor) {
 }
 
 Descriptor parseDescriptor(std::string_view text) {
+  // Every number is read as an integer, to which the library would cast a real of any size.
+  const auto refuseReals = [](int, Json::parse_event_t, const Json& value) {
+    if (value.is_number_float())
+      throw InputError("a region's descriptor is damaged: a number is no 64-bit integer");
+    return true;
+  };
   try {
-    const Json json = Json::parse(text);
+    const Json json = Json::parse(text, refuseReals);
     if (json.at("version") != kVersion)
       throw InputError("the program was built by another version of loopwright; rebuild it");
     return {readRegion(json.at("region")), readToolchain(json.at("toolchain"))};

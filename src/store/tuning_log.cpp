@@ -67,7 +67,10 @@ TuningLog readTuningLog(const std::filesystem::path& path) {
     TuningLog log{json.at("command"), json.at("date"), json.at("folder")};
     for (const Json& fields : json.at("searches")) {
       SearchLog& search = log.searches.emplace_back();
-      forEachField(search, [&](const char* name, auto& value) {
+      forEachField(search, [&]<class Value>(const char* name, Value& value) {
+        if (std::is_integral_v<Value> && fields.at(name).is_number_float())
+          throw InputError(
+              fmt::format("{} is damaged ({} is no integer); tune again", path.string(), name));
         if (!fields.at(name).is_null()) fields.at(name).get_to(value);
       });
       for (const Json& mark : fields.at("trials"))
