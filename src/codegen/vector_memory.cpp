@@ -277,6 +277,7 @@ void VectorText::forEachBusyLane(const Expr& target, const Expr& value) {
   const Affine lane = Affine::of(kLaneCounter);
   const Expr isBusy = inLane(held(*activity_.mask), lane);
   code_.open("for (long {0} = 0; {0} < {1}; ++{0})", kLaneCounter, lanes());
+  code_.line(R"(__asm__("" :);)");  // gcc 12 can crash if it vectorises this loop.
   write(lane, isBusy);
   code_.close();
 }

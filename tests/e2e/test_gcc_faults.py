@@ -4,7 +4,7 @@
 def output_under(work, script, source, *flags):
     work.write("app.c", "int printf(const char *, ...);\n" + source)
     work.write("script", script)
-    work.tool("apply", "script", "app.c", "-o", "out.c", "--", "gcc", "-fopenmp")
+    work.tool("apply", "script", "app.c", "-o", "out.c", "--", "gcc", *flags, "-fopenmp")
     work.run("gcc", *flags, "-fopenmp", "out.c")
     return work.run("./a.out").stdout
 
@@ -42,3 +42,24 @@ def test_a_loop_whose_addresses_become_offsets_from_null_still_runs(work):
         }
         """
     assert output_under(work, "parallel S0 i\n", source, "-O1") == str(198 * (396 + 198))
+
+
+def test_lanes_that_are_loaded_one_by_one_under_a_mask(work):
+    source = """
+        __attribute__((noinline)) void f(int p, float **x, int *restrict y, int *restrict z) {
+        #pragma loopwright
+          for (int i = 0; i < 6; i++)
+            for (int j = 0; j < p; j++) {
+              z[j] += i;
+              y[i * p + j] = x[i][j] > -9 && x[i][j] < 9 ? x[i][j] : 1;
+            }
+        }
+        int main(void) {
+          float row[3] = {-10, 5, 10}, *x[6] = {row, row, row, row, row, row};
+          int y[18], z[3] = {0};
+          f(3, x, y, z);
+          printf("%d %d %d %d", y[15], y[16], y[17], z[2]);
+        }
+        """
+    script = "tile S1 j 2\ntile S1 i 8\ninterchange S1 i/8 j/2 j i\nunroll S1 j\nvectorize S1 i\n"
+    assert output_under(work, script, source, "-O2", "-march=haswell") == "1 5 1 15"
