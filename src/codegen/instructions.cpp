@@ -84,11 +84,15 @@ Ways waysToResize(Shape from, Shape to) {
                                        : isUnsigned(from.type) ? "zx"
                                                                : "sx",
                                        letterOf(from.type), letterOf(to.type), bitsOf(wide));
-  if (widens && wide.bytes() < 64)
-    return {
-        {setFor(wide, "SSE4_1") + kGcc, cooked(to, fmt::format("{}({})", name, raw(from, "a")))}};
-  Ways ways = {{kAvx512 + kGcc,
-                cooked(to, fmt::format("{}_mask({}, {}, -1)", name, raw(from, "a"), zeros(to)))}};
+  const bool hasPlainForm = widens && wide.bytes() < 64;
+  const std::string resized = cooked(
+      to, hasPlainForm ? fmt::format("{}({})", name, raw(from, "a"))
+                       : fmt::format("{}_mask({}, {}, -1)", name, raw(from, "a"), zeros(to)));
+  // gcc 12 crashes if it joins a short load, its widening and a selection in one instruction.
+  const bool seals = widens && from.bytes() < 16;
+  Ways ways = {
+      {kAvx512 + kGcc, seals ? fmt::format("{}({})", to.helper("sealed"), resized) : resized}};
+  if (hasPlainForm) ways.push_back({setFor(wide, "SSE4_1") + kGcc, resized});
   if (!widens && wide.bytes() == 32 && bytesOf(from.type) == 4 && bytesOf(to.type) == 1)
     ways.push_back(
         {"defined(__AVX2__)" + kGcc,

@@ -1,5 +1,9 @@
 """Right code that gcc 12 would crash on or compile wrongly, unless it is steered clear."""
 
+from pathlib import Path
+
+import pytest
+
 
 def output_under(work, script, source, *flags):
     work.write("app.c", "int printf(const char *, ...);\n" + source)
@@ -63,3 +67,24 @@ def test_lanes_that_are_loaded_one_by_one_under_a_mask(work):
         """
     script = "tile S1 j 2\ntile S1 i 8\ninterchange S1 i/8 j/2 j i\nunroll S1 j\nvectorize S1 i\n"
     assert output_under(work, script, source, "-O2", "-march=haswell") == "1 5 1 15"
+
+
+@pytest.mark.skipif("avx512vl" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
+def test_a_selection_of_bytes_that_were_widened_as_they_were_loaded(work):
+    source = """
+        typedef unsigned char byte;
+        __attribute__((noinline)) void f(int n, byte *y, byte *a, byte *b, byte *c) {
+        #pragma loopwright
+          for (int i = 0; i < n - 1; i++)
+            y[i + 1] = (a[2 * i] <= b[i + 3] ? y[i + 2] : a[i]) *
+                       (c[n - 1 - i] <= 1 ? a[i + 3] : i);
+        }
+        int main(int one, char **words) {
+          static byte y[32], a[32], b[32], c[32];
+          for (int i = 0; i < 32; i++) y[i] = 2, a[i] = i, b[i] = 5, c[i] = i % 4;
+          f(10 * one, y, a, b, c);
+          printf("%d %d %d", y[2], y[3], y[5]);
+        }
+        """
+    script = "tile S0 i 8 4\nvectorize S0 i\n"
+    assert output_under(work, script, source, "-O1", "-march=skylake-avx512") == "8 4 28"

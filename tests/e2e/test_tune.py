@@ -234,11 +234,12 @@ def test_small_checks_of_a_sparse_product_use_its_own_indices(work: Workspace) -
 
 
 # A compiler that never ends on any candidate but the first.
+# Only the model's pick and the script that the program was built with are no guesses.
 DAWDLER = """
     #!/bin/sh
     for word; do
       case $word in *.so.c)
-        grep -q lw_probe "$word" || mkdir "$0.once" || while :; do :; done;;
+        grep -q lw_probe "$word" || mkdir "$0.1" || mkdir "$0.2" || while :; do :; done;;
       esac
     done
     exec gcc "$@"
@@ -251,5 +252,5 @@ def test_a_guess_that_takes_for_ever_to_compile_is_given_up(work: Workspace) -> 
     work.write("cc", DAWDLER).chmod(0o755)
     work.tool("./cc", *BUILD[1:])
     with tuner(work, "--", "./app", "60") as run:
-        run.wait_for_trials(3)
+        run.wait_for_trials(4)
         assert " 0 dropped" in run.interrupt()

@@ -55,7 +55,8 @@ std::string firstPlaceIn(std::string_view location, const TtirModule& module,
 
 const std::string& Operation::attribute(const std::string& key) const {
   const auto found = attributes.find(key);
-  if (found == attributes.end()) throw InputError(fmt::format("{} has no '{}'", name, key));
+  if (found == attributes.end())
+    throw InputError(fmt::format("the kernel's TTIR has no '{}' in {}", key, name));
   return found->second;
 }
 
