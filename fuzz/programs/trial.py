@@ -54,10 +54,11 @@ class Bench:
     def run(self, step: str, words: Sequence[str | Path], seconds: int, threads: int = 1) -> str:
         limited = ["timeout", "--signal=KILL", str(seconds), *map(str, words)]
         environment = {"OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive"}
+        environment["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
         done = subprocess.run(
             limited,
             cwd=self.folder,
-            env={**os.environ, **environment, "ASAN_OPTIONS": "detect_leaks=0"},
+            env={**os.environ, **environment},
             capture_output=True,
             text=True,
             errors="replace",

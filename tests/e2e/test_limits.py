@@ -9,14 +9,14 @@ import pytest
 from workspace import TOOL, Done, Workspace
 
 MEGABYTE = 1 << 20
-# Sanitizers reserve far more address space than they use.
+# Sanitizers reserve far more address space than they use, and make stack frames larger.
 HAS_SANITIZER = b"__asan_init" in TOOL.read_bytes()
 
 
 def confined(work: Workspace, *words: str | Path, status: int = 0) -> Done:
     """Runs the tool in 2 GB."""
-    limit = [] if HAS_SANITIZER else ["prlimit", f"--as={2048 * MEGABYTE}"]
-    return work.run(*limit, TOOL, *words, status=status)
+    limit = f"--stack={64 * MEGABYTE}" if HAS_SANITIZER else f"--as={2048 * MEGABYTE}"
+    return work.run("prlimit", limit, TOOL, *words, status=status)
 
 
 def program(body: str, before: str = "") -> str:

@@ -29,7 +29,7 @@ LW_VECTORS(f64, double)
 #else
 // gcc 12 breaks dependences when it distributes some loops with conditions.
 #define LW_LOOPS(options) \
-  static __attribute__((LW_EFFORT("no-tree-loop-distribution", options) noinline))
+  static __attribute__((LW_EFFORT("no-tree-loop-distribution," options) noinline))
 #define LW_NO_FMA
 #endif
 

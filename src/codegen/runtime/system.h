@@ -6,11 +6,11 @@
 
 // Only loops are worth the compiler's full effort, which would double the time that it spends here.
 #ifdef __clang__
-#define LW_EFFORT(level)
+#define LW_EFFORT(options)
 #else
 // gcc 12 writes some addresses as offsets from null, concludes that the function ends there, and
 // drops the calls of it.
-#define LW_EFFORT(...) optimize(__VA_ARGS__, "no-delete-null-pointer-checks"),
+#define LW_EFFORT(options) optimize(options, "no-delete-null-pointer-checks"),
 #endif
 #define LW_PLAIN static __attribute__((LW_EFFORT("O1") noinline, unused))
 #define LW_COLD static __attribute__((LW_EFFORT("O1") cold, noinline, unused))
