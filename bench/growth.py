@@ -28,7 +28,7 @@ def _write(settings: Settings, name: str, text: str) -> Path:
 
 def _emit(settings: Settings, source: str, schedules: str = "") -> Command:
     path = _write(settings, "grown.schedules", f"version 1\n{schedules}")
-    words = [_write(settings, "grown.c", source), "-o", settings.work / "out.c", "--"]
+    words: Command = [_write(settings, "grown.c", source), "-o", settings.work / "out.c", "--"]
     compiler = [*settings.compiler, *settings.flags]
     return [settings.tool, "emit", f"--schedules={path}", *words, *compiler]
 
