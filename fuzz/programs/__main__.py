@@ -34,7 +34,7 @@ def builds_for(seed: int, options: argparse.Namespace) -> list[Build]:
     sanitizers = SANITIZERS if options.sanitize else ()
     return [
         Build(
-            f"random:{seed * options.scripts + index}",
+            "best" if options.untuned else f"random:{seed * options.scripts + index}",
             options.compiler,
             (dice.choice(["-O1", "-O2", "-O2"]), *dice.choice(targets), *sanitizers),
             dice.choice([1, 2, 3, 5]),
@@ -93,6 +93,7 @@ def main() -> int:
     add("--seeds", type=seed_range, default="0:250", metavar="FIRST:END", help="one for a file")
     add("--nests", type=int, default=20, help="nests in a file")
     add("--scripts", type=int, default=3, help="random scripts for a nest")
+    add("--untuned", action="store_true", help="take the model's script, and no random one")
     add("--compiler", default="gcc")
     add("--sanitize", action="store_true", help="build the generated code with ASan and UBSan")
     add("--shrink", action=argparse.BooleanOptionalAction, default=True)

@@ -205,13 +205,18 @@ class BlockedSketch {
            2 * draft_.extentOf(band_, roles_.columns) >= draft_.extentOf(band_, roles_.rows);
   }
 
+  /// A side that only the statement's condition reads has no operand to pack.
+  int64_t bytesPerTerm(const Side& side) const {
+    return bytes_ * std::max<int64_t>(1, std::ssize(side.operands));
+  }
+
   /// A strip of the shared panel stays in L1 while the block streams past it.
   int64_t chooseDepth(const Side& shared) {
     if (const std::optional<int64_t> span = draft_.spanOf(band_, roles_.terms);
         span > 1 && span <= kPanel / 8)
       return *span;
     if (draft_.isRandom()) return draft_.choose(band_, "depth", {2, 5, 16, 64}, 0);
-    const int64_t strip = shared.tile * bytes_ * std::ssize(shared.operands);
+    const int64_t strip = shared.tile * bytesPerTerm(shared);
     const int64_t limit = std::clamp<int64_t>(draft_.target().l1Bytes * 3 / 4 / strip, 128, 384);
     const int64_t extent = draft_.extentOf(band_, roles_.terms);
     const auto depthFor = [&](int64_t most) {
@@ -224,7 +229,7 @@ class BlockedSketch {
 
   int64_t chooseBlock(const Side& blocked, int64_t depth) {
     if (draft_.isRandom()) return blocked.tile * draft_.choose(band_, "block", {2, 3, 8}, 0);
-    const int64_t line = depth * bytes_ * std::ssize(blocked.operands);
+    const int64_t line = depth * bytesPerTerm(blocked);
     const int64_t extent = draft_.extentOf(band_, blocked.loop);
     const int64_t threads = draft_.mayFork(band_) ? draft_.threads() : 1;
     // Blocks that cannot be made to fit the threads are kept small, so that they even out.

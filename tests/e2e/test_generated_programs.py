@@ -1,5 +1,6 @@
 """A slice of the program generator's run, and a sign that it can fail."""
 
+import re
 import sys
 
 from workspace import ROOT, TOOL, Workspace
@@ -17,7 +18,12 @@ def try_programs(work: Workspace, tool: object, *options: str, status: int) -> s
 def test_generated_programs_agree_with_their_plain_builds(work):
     summary = try_programs(work, TOOL, "--seeds=0:4", "--nests=5", "--scripts=1", status=0)
     assert summary.startswith("20 pairs")
-    assert " 0% transformed" not in summary
+    assert int(re.search(r"(\d+)% transformed", summary)[1]) >= 50
+
+
+def test_generated_programs_agree_under_the_models_scripts(work):
+    options = ["--untuned", "--seeds=4:6", "--nests=5", "--scripts=1"]
+    assert try_programs(work, TOOL, *options, status=0).startswith("10 pairs")
 
 
 def test_a_wrong_build_is_caught_and_saved(work):

@@ -95,6 +95,12 @@ TEST(Sketches, BlockWhatIsReusedWhateverItComputes) {
                       HasSubstr("for j, vector"), HasSubstr("parallel")));
 }
 
+TEST(Sketches, TileAProductWithOneSideInItsCondition) {
+  for (const char* update :
+       {"if (B[k][j] > 0) C[i][j] += A[i][k];", "if (A[i][k] > 0) C[i][j] += B[k][j];"})
+    EXPECT_THAT(planOf(kIj + loop('k') + update), HasSubstr("C in registers"));
+}
+
 TEST(Sketches, PackAnInvariantFactorWithItsOperand) {
   EXPECT_THAT(planOf(kIj + loop('k') + "C[i][j] += A[i][k] * B[k][j] * alpha;"),
               HasSubstr("pack alpha * A[i][k]"));
