@@ -58,6 +58,12 @@ std::string cooked(Shape shape, const std::string& builtin) {
   return fmt::format("({})(({})__builtin_ia32_{})[0]", shape.name(), padded.name(), builtin);
 }
 
+/// The value, of which the compiler then knows nothing. `place` is a constraint of `asm`.
+std::string hiddenIn(char place, std::string_view type, std::string_view value) {
+  return fmt::format(R"(__extension__({{ {} lw_o = {}; __asm__("" : "+{}"(lw_o)); lw_o; }}))", type,
+                     value, place);
+}
+
 /// A mask with a bit for each lane, as AVX-512 has them.
 std::string maskBits(Shape shape, std::string_view mask) {
   return fmt::format("__builtin_ia32_cvt{}2mask{}({})", letterOf(shape.type), bitsOf(shape),
@@ -197,31 +203,22 @@ Ways waysToHide(Shape mask) {
   const bool fitsSse = mask.bytes() >= 8;
   const std::string held =
       fitsSse ? mask.name() : std::string(cName(integerType(mask.bytes(), true)));
-  Ways ways = {
-      {lacksBlend + kGcc,
-       fmt::format(
-           R"(__extension__({{ {0} lw_o = ({0})(m); __asm__("" : "+{1}"(lw_o)); ({2})lw_o; }}))",
-           held, fitsSse ? 'x' : 'r', mask.name())}};
+  const std::string hidden = hiddenIn(fitsSse ? 'x' : 'r', held, fmt::format("({})(m)", held));
+  Ways ways = {{lacksBlend + kGcc, fmt::format("({}){}", mask.name(), hidden)}};
   if (mask.bytes() != 8 && mask.bytes() != 16)  // Those are NEON's.
-    ways.push_back(
-        {fmt::format("defined(__ARM_FEATURE_SVE_BITS) && __ARM_FEATURE_SVE_BITS > {}{}",
-                     8 * mask.bytes(), kGcc),
-         fmt::format(R"(__extension__({{ {} lw_o = m; __asm__("" : "+m"(lw_o)); lw_o; }}))",
-                     mask.name())});
+    ways.push_back({fmt::format("defined(__ARM_FEATURE_SVE_BITS) && __ARM_FEATURE_SVE_BITS > {}{}",
+                                8 * mask.bytes(), kGcc),
+                    hiddenIn('m', mask.name(), "m")});
   return ways;
 }
 
 // gcc 12 may use an element before it is computed, in half of a vector that it has seen being put
 // together from integers of the other sign.
 Ways waysToSeal(Shape shape) {
-  const auto sealedIn = [&](char place) {
-    return fmt::format(R"(__extension__({{ {} lw_o = a; __asm__("" : "+{}"(lw_o)); lw_o; }}))",
-                       shape.name(), place);
-  };
-  Ways ways = {{"!LW_CLANG", sealedIn('m')}};
+  Ways ways = {{"!LW_CLANG", hiddenIn('m', shape.name(), "a")}};
   if (shape.bytes() >= 8 && shape.bytes() <= 64) {
     const std::string set = isRegister(shape) ? setFor(shape, "SSE2") : "defined(__x86_64__)";
-    ways.insert(ways.begin(), {set + kGcc, sealedIn('v')});
+    ways.insert(ways.begin(), {set + kGcc, hiddenIn('v', shape.name(), "a")});
   }
   return ways;
 }
