@@ -52,6 +52,11 @@ def test_the_page_shows_the_last_tuning_and_needs_nothing_else(tuned: Workspace)
     assert "reaches 50% of what bandwidth allows" in page_with_roofs(0.5)
     assert "is above the roof" in page_with_roofs(4)
 
+    log = json.loads(file.read_text())
+    log["searches"][0]["threads"] = 1e30
+    file.write_text(json.dumps(log))
+    assert "threads is no integer" in tuned.tool("report", status=1).stderr
+
     file.write_text("{")
     assert "is damaged" in tuned.tool("report", status=1).stderr
 

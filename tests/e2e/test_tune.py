@@ -233,8 +233,8 @@ def test_small_checks_of_a_sparse_product_use_its_own_indices(work: Workspace) -
     assert " 0 dropped" in work.tool(*command, env={"FAULT": ""}).stderr
 
 
-# A compiler that never ends on any candidate but the first.
-# Only the model's pick and the script that the program was built with are no guesses.
+# A compiler that ends only on the first two candidates, which are no guesses: the model's pick and
+# the script that the program was built with.
 DAWDLER = """
     #!/bin/sh
     for word; do
