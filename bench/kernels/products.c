@@ -1,9 +1,10 @@
-// c += a b, for each of BATCH triples of matrices. A build may define BATCH, M, N and P.
+// c += a b, for each of BATCH triples of matrices. A build may define BATCH, ROWS, COLUMNS and
+// TERMS.
 #include "polybench/harness.h"
 
 #ifndef BATCH
 #define BATCH 1
-enum { M = 100, N = 100, P = 100 };
+enum { ROWS = 100, COLUMNS = 100, TERMS = 100 };
 #endif
 
 __attribute__((noinline)) void kernel(int batch, int m, int n, int p, double a[batch][m][p],
@@ -30,12 +31,12 @@ __attribute__((noinline)) void kernel(int batch, int m, int n, int p, double a[b
 }
 
 int main(int argc, char** argv) {
-  void *a = doubles(INPUT, BATCH * M, P), *b = doubles(INPUT, BATCH * P, N);
-  void* c = doubles(RESULT, BATCH * M, N);
+  void *a = doubles(INPUT, BATCH * ROWS, TERMS), *b = doubles(INPUT, BATCH * TERMS, COLUMNS);
+  void* c = doubles(RESULT, BATCH * ROWS, COLUMNS);
 #if defined(WITH_BLAS)
   if (BATCH > 1) openblas_set_num_threads(1);  // The threads share the batch instead.
 #endif
-  noteFlops(2.0 * BATCH * M * N * P);
-  while (anotherCall()) kernel(BATCH, M, N, P, a, b, c);
+  noteFlops(2.0 * BATCH * ROWS * COLUMNS * TERMS);
+  while (anotherCall()) kernel(BATCH, ROWS, COLUMNS, TERMS, a, b, c);
   return report(argc, argv);
 }

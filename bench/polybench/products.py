@@ -8,7 +8,7 @@ from bench.polybench.kernels import TOLERANCE, Kernel
 from bench.settings import KERNELS, Settings
 from bench.table import Table
 
-# Batch, rows, columns and terms.
+MACROS = ("BATCH", "ROWS", "COLUMNS", "TERMS")
 SHAPES = {
     "small": [(1, 32, 32, 32), (1, 100, 100, 100)],
     "thin": [(1, 4000, 16, 1000), (1, 16, 4000, 1000), (1, 2000, 2000, 16)],
@@ -17,7 +17,7 @@ SHAPES = {
 
 
 def _kernel(kind: str, shape: tuple[int, ...]) -> Kernel:
-    flags = (f"-D{name}={size}" for name, size in zip(["BATCH", *"MNP"], shape, strict=True))
+    flags = (f"-D{name}={size}" for name, size in zip(MACROS, shape, strict=True))
     name = f"{kind} {'x'.join(str(size) for size in shape if size > 1)}"
     return Kernel(KERNELS / "products.c", [kind], float(TOLERANCE), name, tuple(flags))
 
