@@ -128,15 +128,32 @@ void Accumulators::store(const Constraints& context, bool allRun) {
   if (braces == 0) return;
   tile_.code.otherwise();
   vector.restart();
-  const Action& action = *block.actions[0];
   const Scratch scratch = declareScratch("");
   for (const Accumulator& accumulator : accumulators_)
     vector.assign(tile_.inCopy(scratch.element, accumulator.copy), resultOf(accumulator));
-  const Expr value = combined(action, action.target, scratch.element);
-  tile_.plain.write(
-      nestOver(scratch.points, {.domain = block.edge, .target = action.target, .value = value}),
-      context);
+  storeInsideEdge(scratch, context);
   tile_.code.close();
+}
+
+void Accumulators::storeInsideEdge(const Scratch& scratch, const Constraints& context) {
+  const TileBlock& block = tile_.block;
+  const Action& action = *block.actions[0];
+  const Expr value = combined(action, action.target, scratch.element);
+  const Expr& first = accumulators_[0].element;
+  if (!tile_.hasMasks || scratch.points != block.points || !tile_.vector.isContiguous(first))
+    return tile_.plain.write(
+        nestOver(scratch.points, {.domain = block.edge, .target = action.target, .value = value}),
+        context);
+  const Substitution rows = tile_.openLoopsOver({block.points.begin(), block.points.end() - 1});
+  tile_.vector.restart();
+  for (const size_t copy : tile_.copiesWithin(rows)) {
+    Substitution points = rows;
+    points.insert(tile_.copies[copy].begin(), tile_.copies[copy].end());
+    tile_.vector.where(testsOf(substitute(block.edge, points)), [&] {
+      tile_.vector.assign(tile_.placed(action.target, points), tile_.placed(value, points));
+    });
+  }
+  tile_.code.close(rows.size());
 }
 
 /// An element whose terms come to the identity may be one that the program never touches.

@@ -42,6 +42,7 @@ class Accumulators {
 
   void addRegisters(const Action& action);
   bool isWorthPrefetching(const Expr& element) const;
+  void storeInsideEdge(const Scratch& scratch, const Constraints& context);
   void storeWhereChanged(const Accumulator& accumulator);
   Expr resultOf(const Accumulator& accumulator);
   Scratch declareScratch(std::string_view initialiser);

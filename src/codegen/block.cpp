@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/sets.h"
+#include "codegen/padding.h"
 
 namespace lw {
 namespace {
@@ -22,30 +23,6 @@ Constraints atWorst(const Constraints& constraints, const std::vector<const Item
     if (std::ranges::count(worst, constraint) == 0) worst.push_back(std::move(constraint));
   }
   return worst;
-}
-
-/// Whether the action can be run at points outside its domain, to no effect.
-bool runsOnPadding(const Action& action, const Program& program) {
-  const auto isSafe = [&](const Expr& load) {
-    return load == action.target || program.storage.at(load.name).isPack;
-  };
-  return action.accumulatesFrom && !action.guard && !mayTrap(action.value) &&
-         !anyOf(action.value,
-                [](const Expr& e) { return e.op == Op::Call || e.op == Op::Divide; }) &&
-         std::ranges::all_of(loadsOf(action.value), isSafe);
-}
-
-/// Terms are never padded, since 0 * inf is not 0: the constraint may cut off only whole targets.
-bool cutsOffTargets(const Affine& constraint, const TileBlock& block) {
-  bool cuts = false;
-  for (const Item* point : block.points) {
-    if (!constraint.uses(point->variable)) continue;
-    if (!usesIndex(block.actions[0]->target, point->variable)) return false;
-    cuts = true;
-  }
-  return cuts && std::ranges::none_of(block.carriers, [&](const TileBlock::Carrier& carrier) {
-           return constraint.uses(carrier.loop->variable);
-         });
 }
 
 /// Whether the tile's accumulators may be loaded before `loop` and carried through it, or there are
@@ -157,11 +134,12 @@ std::optional<TileBlock> blockAt(const Item& loop, const Constraints& context,
   block.known = known;
   for (const Item* point : block.points) block.known = join(block.known, boundsOf(*point));
 
-  Constraints needed;
-  const bool pads = block.actions.size() == 1 && runsOnPadding(*block.actions[0], program);
-  for (const Affine& constraint : bulkOf(block, known))
-    (pads && cutsOffTargets(constraint, block) ? block.edge : needed).push_back(constraint);
-  if (block.atWorstPoint(block.edge, context).empty()) block.edge.clear();
+  Constraints needed = bulkOf(block, known);
+  if (std::optional<Padding> padding = paddingOf(block, needed, context, program)) {
+    needed = std::move(padding->needed);
+    block.edge = std::move(padding->edge);
+    block.standIns = std::move(padding->standIns);
+  }
   block.whole = block.atWorstPoint(needed, known);
   if (carriers.size() < 2) return block;
 

@@ -23,8 +23,10 @@ struct TileBlock {
   /// Where this holds, the tile is computed whole. It names no carrier but the first.
   Constraints whole;
   /// Constraints on the points that `whole` leaves out. What is computed past them comes from the
-  /// padding of packs, and is never stored. Empty unless there is one action.
+  /// padding of packs and from `standIns`, and is never stored. Empty unless there is one action.
   Constraints edge;
+  /// Loads, and what replaces each: the same inside the edge, and past it the nearest row inside.
+  std::vector<std::pair<Expr, Expr>> standIns;
 
   /// What is left to test of an action's domain, in a whole tile or in any; nothing if it never
   /// runs.

@@ -10,6 +10,7 @@
 #include "codegen/runtime/records.h"
 #include "codegen/survey.h"
 #include "codegen/targets.h"
+#include "codegen/thresholds.h"
 #include "ir/serialise.h"
 #include "support/hash.h"
 
@@ -34,18 +35,22 @@ std::string wrappedLiteral(std::string_view text) {
 }
 
 /// An initialiser of the runtime's lw_variant.
-std::string variantRow(const Dispatch& dispatch, const Variant& variant,
+std::string variantRow(const Dispatch& dispatch, const Toolchain& toolchain, const Variant& variant,
                        const std::string& kernel) {
   Thresholds thresholds;
-  if (variant.schedule && dispatch.thresholds) thresholds = thresholdsOf(*variant.schedule);
+  int64_t bytes = 0;
+  if (variant.schedule && dispatch.thresholds) {
+    thresholds = thresholdsOf(*variant.schedule);
+    bytes = leastFootprint(*variant.schedule, dispatch.model, toolchain);
+  }
   // A script that was measured to win in a size class is not held back from it.
   if (variant.threads) thresholds.work = std::min(thresholds.work, std::pow(10, variant.sizeClass));
   if (variant.team)
     thresholds.workPerThread =
         std::min(thresholds.workPerThread, std::pow(10, variant.sizeClass) / variant.team);
-  return fmt::format("    {{{}, {}, {}, {:e}, {:e}, {}, {:e}}},\n", kernel, variant.threads,
+  return fmt::format("    {{{}, {}, {}, {:e}, {:e}, {}, {:e}, {}}},\n", kernel, variant.threads,
                      variant.sizeClass, thresholds.work, thresholds.workPerThread, variant.team,
-                     thresholds.workBeforeThreads);
+                     thresholds.workBeforeThreads, bytes);
 }
 
 /// The members of the runtime's lw_region that tell `verify` what to compare.
@@ -85,7 +90,7 @@ std::string printTarget(const Dispatch& dispatch, const TargetVariants& target,
     if (variant.schedule)
       code +=
           "\n" + printKernelFor(*variant.schedule, target.toolchain, kernel, dispatch.thresholds);
-    rows += variantRow(dispatch, variant, kernel);
+    rows += variantRow(dispatch, target.toolchain, variant, kernel);
     hasKernel |= variant.schedule.has_value();
   }
   if (hasKernel)

@@ -5,6 +5,7 @@
 
 #include "codegen/functions.h"
 #include "codegen/scans_text.h"
+#include "codegen/thresholds.h"
 #include "schedule/settle.h"
 
 namespace lw {
@@ -43,19 +44,26 @@ bool allocateScratch(Code& code, const Program& program, std::vector<Local>& loc
     code.line("const long {} = {};", name, ScalarText()(value));
     locals.push_back({"long", name});
   }
-  bool any = false;
-  for (const auto& [name, storage] : program.storage) {
-    if (storage.place != Storage::Place::Heap) continue;
-    if (!std::exchange(any, true)) code.line("lw_scratch lw_memory = {{0, 0}};");
-    const std::string count = storage.perThread
-                                  ? fmt::format("lw_product({}, lw_threads)", spacingOf(storage))
-                                  : toString(storage.size);
-    code.line("{0} *{1} = ({0} *)lw_take(&lw_memory, {2}, sizeof({0}));", cName(storage.element),
-              name, count);
-    locals.push_back(pointerTo(name, storage));
+  std::vector<std::pair<std::string, const Storage*>> parts;
+  for (const auto& [name, storage] : program.storage)
+    if (storage.place == Storage::Place::Heap) parts.emplace_back(name, &storage);
+  if (parts.empty()) return false;
+  code.line("long lw_bytes = 0;");
+  for (const auto& [name, storage] : parts) {
+    const std::string count = storage->perThread
+                                  ? fmt::format("lw_product({}, lw_threads)", spacingOf(*storage))
+                                  : toString(storage->size);
+    code.line("const long lw_at_{} = lw_reserve(&lw_bytes, {}, sizeof({}));", name, count,
+              cName(storage->element));
   }
-  if (any) code.line("if (lw_memory.failed) return lw_release(&lw_memory), 0;");
-  return any;
+  code.line("void *lw_block;");
+  code.line("char *lw_memory = lw_take(&lw_block, lw_bytes);");
+  code.line("if (!lw_memory) return 0;");
+  for (const auto& [name, storage] : parts) {
+    code.line("{0} *{1} = ({0} *)(void *)(lw_memory + lw_at_{1});", cName(storage->element), name);
+    locals.push_back(pointerTo(name, *storage));
+  }
+  return true;
 }
 
 void writeResults(Code& code, const Model& model) {
@@ -95,24 +103,11 @@ std::string printKernel(const Schedule& schedule, const Target& target, const st
       program, std::move(locals),
       {name, target, model.fp, thresholds ? thresholdsOf(schedule).workPerThread : 0});
   entry.line("{}", functions.call);
-  if (allocates) entry.line("lw_release(&lw_memory);");
+  if (allocates) entry.line("lw_free(lw_block);");
   writeResults(entry, model);
   entry.line("return 1;");
   entry.close();
   return scans.definitions() + functions.definitions + entry.text();
-}
-
-Thresholds thresholdsOf(const Schedule& schedule) {
-  // A fork costs a few microseconds, in which a packed tile does ten times the work of a stream.
-  constexpr Thresholds kStreaming = {256, 50'000}, kPacked = {2048, 200'000};
-  bool packs = false;
-  forEachLoop(schedule, [&](const Path& path) { packs = packs || !path.back()->packs.empty(); });
-  Thresholds own = packs ? kPacked : kStreaming;
-  // A sum's rounding depends on the threads, and equal calls should give equal results.
-  const auto sumsReals = [](const Statement& s) { return s.reduction && isFloat(s.target.type); };
-  if (std::ranges::none_of(schedule.model->statements, sumsReals)) own.workBeforeThreads = 4e6;
-  // The loops as written would use all the threads, and would pay for the fork too.
-  return forksAsWritten(*schedule.model) ? Thresholds{own.work, own.workPerThread / 25} : own;
 }
 
 }  // namespace lw

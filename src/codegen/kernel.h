@@ -17,13 +17,4 @@ std::string kernelPrelude();
 std::string printKernel(const Schedule& schedule, const Target& target, const std::string& name,
                         bool thresholds = true);
 
-/// The least work for which a schedule's set-up pays, and the least for each of its threads.
-struct Thresholds {
-  double work = 0;
-  double workPerThread = 0;
-  /// A process that has no threads yet does this much alone, as starting them takes a millisecond.
-  double workBeforeThreads = 0;
-};
-Thresholds thresholdsOf(const Schedule& schedule);
-
 }  // namespace lw

@@ -13,8 +13,6 @@ constexpr int kShortLanes = 4;
 /// Each adds a copy of the body to the masked tile.
 constexpr size_t kMostMaskedAccumulators = 16;
 
-bool hasMaskedMoves(const Target& target) { return target.vectorBytes >= 32; }
-
 class TileWriter {
  public:
   TileWriter(const TileBlock& block, const Program& program, const Target& target,
@@ -49,9 +47,16 @@ class TileWriter {
 
   bool fillsPack() const { return tile_.program.storage.at(block_.actions[0]->target.name).isPack; }
 
-  bool masksPartialTiles() const {
-    return hasMaskedMoves(target_) && tile_.vector.lanes() > 1 && !fillsPack();
+  /// Whether it fills a pack from a source that lies across the lanes.
+  bool gathersPack() const {
+    const auto isGathered = [&](const Expr& load) {
+      const Expr lanes = tile_.inCopy(load, 0);
+      return varies(lanes) && !tile_.vector.isContiguous(lanes);
+    };
+    return fillsPack() && std::ranges::any_of(loadsOf(block_.actions[0]->value), isGathered);
   }
+
+  bool masksPartialTiles() const { return tile_.hasMasks && !gathersPack(); }
 
   /// Whether the masked tiles add their terms to the same registers as the whole ones.
   bool sharesAccumulators() const {
@@ -142,8 +147,8 @@ class TileWriter {
   void writePartialTile(const Item& item, const Constraints& context) {
     const Expr& target = block_.actions[0]->target;
     if (fillsPack()) {
-      const Expr zero = cast(target.type, integer(0, Type::I32));
-      plain_.write(nestOver(block_.points, {.target = target, .value = zero}), context);
+      plain_.write(nestOver(block_.points, {.target = target, .value = zeroOf(target.type)}),
+                   context);
     } else if (tile_.vector.lanes() > 1 && block_.points.back()->length > kShortLanes) {
       return writeRemainder(item, context);
     }
@@ -163,15 +168,10 @@ class TileWriter {
     }
   }
 
-  /// A pack whose source lies across the lanes is copied an element at a time in any case, and with
-  /// a pointer for each lane there would be too few registers.
+  /// It is copied an element at a time in any case, and with a pointer for each lane there would be
+  /// too few registers.
   bool isWideGather() const {
-    const auto isGathered = [&](const Expr& load) {
-      const Expr lanes = tile_.inCopy(load, 0);
-      return varies(lanes) && !tile_.vector.isContiguous(lanes);
-    };
-    return fillsPack() && std::ssize(tile_.copies) * tile_.vector.lanes() > kMostGatheredRows &&
-           std::ranges::any_of(loadsOf(block_.actions[0]->value), isGathered);
+    return gathersPack() && std::ssize(tile_.copies) * tile_.vector.lanes() > kMostGatheredRows;
   }
 
   void writeWholeTile() {

@@ -6,6 +6,7 @@ namespace lw {
 namespace {
 
 constexpr int64_t kLargestLocalArray = 4096;
+constexpr int kNarrowestWithMasks = 32;  // Bytes.
 
 int lanesOf(const TileBlock& block, const Target& target) {
   if (block.points.empty() || block.points.back()->mapping != Mapping::Vector) return 1;
@@ -64,7 +65,8 @@ Tile::Tile(const TileBlock& block, const Program& program, const Target& target,
       plain(plain),
       code(plain.code),
       text(plain.text),
-      vector(code, text, program, lanesOf(block, target), target.vectorBytes) {
+      vector(code, text, program, lanesOf(block, target), target.vectorBytes),
+      hasMasks(target.vectorBytes >= kNarrowestWithMasks && vector.lanes() > 1) {
   // The copies of a body then differ only by constants, which halves the time to compile them.
   text.nameOffset = [this](const std::string& offset) { return code.nameFor(offset); };
   for (const Item* point : block.points) {
@@ -97,7 +99,40 @@ Expr Tile::placed(const Expr& expr, const Substitution& points) const {
     for (const auto& [element, choice] : choices) subscript = replaced(subscript, element, choice);
     return subscript;
   };
-  return substitute(rewrite(withoutBounds(expr), withChoices), points);
+  Expr result = rewrite(withoutBounds(expr), withChoices);
+  for (const auto& [load, standIn] : block.standIns) result = replaced(result, load, standIn);
+  return substitute(result, points);
+}
+
+Substitution Tile::openLoopsOver(const std::vector<const Item*>& points) const {
+  Substitution rolled;
+  for (const Item* point : points) {
+    const int step = stepAlong(*point);
+    if (step == point->length) continue;
+    const std::string counter = fmt::format("lw_point{}", rolled.size());
+    code.line("LW_PRAGMA(GCC unroll 1)");
+    code.open("for (long {0} = 0; {0} < {1}; {0} += {2})", counter, point->length, step);
+    rolled[point->variable] = copies[0].at(point->variable) + Affine::of(counter);
+  }
+  return rolled;
+}
+
+std::vector<size_t> Tile::copiesWithin(const Substitution& rolled) const {
+  std::vector<size_t> within;
+  for (size_t copy = 0; copy < copies.size(); ++copy) {
+    const auto isFirstAlong = [&](const auto& point) {
+      return copies[copy].at(point.first) == copies[0].at(point.first);
+    };
+    if (std::ranges::all_of(rolled, isFirstAlong)) within.push_back(copy);
+  }
+  return within;
+}
+
+std::vector<Expr> testsOf(const Constraints& constraints) {
+  std::vector<Expr> tests;
+  for (const Affine& constraint : constraints)
+    tests.push_back(make(Op::GreaterEqual, {indexOf(constraint), indexOf(0)}));
+  return tests;
 }
 
 int Tile::stepAlong(const Item& point) const {

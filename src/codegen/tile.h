@@ -27,6 +27,10 @@ struct Tile {
   Expr placed(const Expr& expr, const Substitution& points) const;
   /// From one copy to the next.
   int stepAlong(const Item& point) const;
+  /// Opens a loop for each of the points that has several copies. Returns their values in there.
+  Substitution openLoopsOver(const std::vector<const Item*>& points) const;
+  /// The copies that are still to be written out inside such loops.
+  std::vector<size_t> copiesWithin(const Substitution& rolled) const;
 
   const TileBlock& block;
   const Program& program;
@@ -34,11 +38,15 @@ struct Tile {
   Code& code;
   ScalarText text;
   VectorText vector;
+  bool hasMasks;  ///< Whether it has lanes, and instructions that load and store some of them.
   /// The temporaries that live within one tile. Declared there, they need never reach memory.
   std::set<std::string> locals;
   /// Elements of locals that hold one of two formulas, and the Selects that say so to subscripts.
   std::vector<std::pair<Expr, Expr>> choices;
   std::vector<Substitution> copies = {{}};  ///< The points' values in each copy of the body.
 };
+
+/// The constraints as conditions of an update.
+std::vector<Expr> testsOf(const Constraints& constraints);
 
 }  // namespace lw

@@ -22,26 +22,26 @@ Expr withProductsJoinedInTurn(const Expr& sum) {
 
 /// Opens a loop for each point along which no accumulator moves. Returns the points' values there.
 Substitution openRolledLoops(const Tile& tile, const Accumulators* accumulators) {
-  Substitution rolled;
-  for (const Item* point : tile.block.points) {
-    const int step = tile.stepAlong(*point);
-    if (step == point->length || (accumulators && accumulators->moveAlong(*point))) continue;
-    const std::string counter = fmt::format("lw_point{}", rolled.size());
-    tile.code.line("LW_PRAGMA(GCC unroll 1)");
-    tile.code.open("for (long {0} = 0; {0} < {1}; {0} += {2})", counter, point->length, step);
-    rolled[point->variable] = tile.copies[0].at(point->variable) + Affine::of(counter);
-  }
-  return rolled;
+  std::vector<const Item*> points = tile.block.points;
+  std::erase_if(points,
+                [&](auto* point) { return accumulators && accumulators->moveAlong(*point); });
+  return tile.openLoopsOver(points);
+}
+
+/// A pack holds zeros outside its domain.
+Update withPadding(Update update) {
+  update.value = make(Op::Select,
+                      {chain(Op::And, update.conditions), update.value, zeroOf(update.value.type)});
+  update.conditions.clear();
+  return update;
 }
 
 Update updateOf(const Tile& tile, const Action& action, const Constraints& conditions,
                 const Substitution& points, const Expr* held) {
-  Update update{{},
-                tile.placed(action.target, points),
-                tile.placed(action.value, points),
-                action.reduction.has_value()};
-  for (const Affine& constraint : substitute(conditions, points))
-    update.conditions.push_back(make(Op::GreaterEqual, {indexOf(constraint), indexOf(0)}));
+  Update update{testsOf(substitute(conditions, points)), tile.placed(action.target, points),
+                tile.placed(action.value, points), action.reduction.has_value()};
+  if (!conditions.empty() && tile.program.storage.at(action.target.name).isPack)
+    return withPadding(std::move(update));
   if (action.guard) update.conditions.push_back(tile.placed(*action.guard, points));
   if (!held) return update;
   for (Expr& condition : update.conditions) condition = replaced(condition, update.target, *held);
@@ -54,11 +54,7 @@ Update updateOf(const Tile& tile, const Action& action, const Constraints& condi
 std::vector<Update> updatesOf(const Tile& tile, const Conditions& conditions,
                               const Accumulators* accumulators, const Substitution& rolled) {
   std::vector<Update> updates;
-  for (size_t copy = 0; copy < tile.copies.size(); ++copy) {
-    const auto isFirstAlong = [&](const auto& point) {
-      return tile.copies[copy].at(point.first) == tile.copies[0].at(point.first);
-    };
-    if (!std::ranges::all_of(rolled, isFirstAlong)) continue;
+  for (const size_t copy : tile.copiesWithin(rolled)) {
     Substitution points = rolled;
     points.insert(tile.copies[copy].begin(), tile.copies[copy].end());
     for (size_t a = 0; a < conditions.size(); ++a) {

@@ -18,8 +18,6 @@ void addConjuncts(const Expr& condition, std::vector<Expr>& conjuncts) {
   for (const Expr& operand : condition.operands) addConjuncts(operand, conjuncts);
 }
 
-Expr zeroOf(Type type) { return isFloat(type) ? real(0, type) : integer(0, type); }
-
 bool comparesIndexes(const Expr& expr) {
   return isComparison(expr.op) && expr[0].op == Op::Index && expr[1].op == Op::Index &&
          std::abs((expr[0].index - expr[1].index).coefficient(kLane)) <= kLargestStep;

@@ -11,6 +11,8 @@
 
 namespace lw {
 
+inline Expr zeroOf(Type type) { return isFloat(type) ? real(0, type) : integer(0, type); }
+
 /// Accesses that may be made in every lane, whatever the conditions around them say.
 struct Harmless {
   std::vector<Expr> loads, stores;

@@ -39,8 +39,6 @@ bool endsBand(const Node& loop) {
 
 }  // namespace
 
-bool countsTiles(const Node& loop) { return loop.name.find('/') != std::string::npos; }
-
 int64_t Band::Use::stepAlong(const std::string& loop) const {
   const auto moves = [&](const Expr& subscript) { return usesIndex(subscript, loop); };
   if (!isUnitStride || std::ranges::count_if(expr.operands, moves) != 1 || jumpsAlong(expr, loop))

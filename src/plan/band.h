@@ -52,9 +52,6 @@ struct Band {
   std::vector<std::string> loopsByStride() const;
 };
 
-/// Whether tiling made the loop, whatever was done to it since.
-bool countsTiles(const Node& loop);
-
 /// The most lanes that the band's statements can have.
 int64_t lanesOf(const Band& band, const Target& target);
 

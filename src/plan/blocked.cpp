@@ -44,7 +44,7 @@ std::optional<Roles> rolesIn(const Band& band) {
 
 /// The largest parts of the statement that stay the same along the rows, or along the columns.
 struct Operands {
-  std::vector<std::string> ofRows, ofColumns;  ///< As a script spells them.
+  std::vector<Expr> ofRows, ofColumns;
 };
 
 Operands operandsOf(const Draft& draft, const Band& band, const Roles& roles) {
@@ -56,9 +56,8 @@ Operands operandsOf(const Draft& draft, const Band& band, const Roles& roles) {
     const bool followsColumns = usesIndex(moved, roles.columns);
     if (contains(part, statement.target) || (followsColumns && usesIndex(moved, roles.rows)))
       return std::nullopt;
-    auto& words = followsColumns ? operands.ofColumns : operands.ofRows;
-    if (!loadsOf(part).empty() && std::ranges::count(words, wordFor(part)) == 0)
-      words.push_back(wordFor(part));
+    auto& parts = followsColumns ? operands.ofColumns : operands.ofRows;
+    if (!loadsOf(part).empty() && std::ranges::count(parts, part) == 0) parts.push_back(part);
     return part;
   });
   return operands;
@@ -83,6 +82,8 @@ class BlockedSketch {
 
   bool write() {
     chooseRegisterTile();
+    rows_.isPacked = draft_.chooseWhether(band_, "pack_rows", packsRows(rows_.tile));
+    columns_.isPacked = draft_.chooseWhether(band_, "pack_columns", packsColumns());
     // One side's panel is shared, and each thread takes blocks of the other side into its L2.
     const bool blocksColumns = draft_.chooseWhether(band_, "block_columns", prefersColumnBlocks());
     Side shared = rows_, blocked = columns_;
@@ -124,10 +125,9 @@ class BlockedSketch {
                     band_.step("unroll", {roles_.rows}),
                     band_.step("vectorize", {roles_.columns}),
                     band_.step("accumulate", {band_.accesses[0].expr.name, "at", roles_.terms})};
-    for (const std::string& word : shared.operands)
-      steps.push_back(band_.step("pack", {word, "at", termTiles}));
-    for (const std::string& word : blocked.operands)
-      steps.push_back(band_.step("pack", {word, "at", share}));
+    for (const auto& [side, at] : {std::pair(shared, termTiles), std::pair(blocked, share)})
+      for (const Expr& operand : side.isPacked ? side.operands : std::vector<Expr>())
+        steps.push_back(band_.step("pack", {wordFor(operand), "at", at}));
     if (const int64_t factor = draft_.choose(
             band_, "unroll", {1, 2, 4},
             rows_.tile * columns_.tile > 16 * lanesOf(band_, draft_.target()) ? 2 : 4);
@@ -136,9 +136,14 @@ class BlockedSketch {
     if (!draft_.attempt(steps)) return false;
 
     if (!draft_.mayFork(band_)) return true;
-    if (isBatch && draft_.attempt({band_.step("parallel", {order[0], "dynamic"})})) return true;
-    if (draft_.attempt({band_.step("parallel", {blocks, "dynamic"})}) && slice)
-      draft_.attempt({band_.step("collapse", {blocks, share})});
+    const auto fork = [&](const std::string& loop, bool isUneven) {
+      std::vector<std::string> arguments = {loop};
+      if (draft_.chooseWhether(band_, "dynamic", isUneven)) arguments.emplace_back("dynamic");
+      return draft_.attempt({band_.step("parallel", arguments)});
+    };
+    // The products of a batch may be so small that dealing them out would take longer.
+    if (isBatch && fork(order[0], false)) return true;
+    if (fork(blocks, true) && slice) draft_.attempt({band_.step("collapse", {blocks, share})});
     return true;
   }
 
@@ -148,7 +153,8 @@ class BlockedSketch {
   struct Side {
     std::string loop;
     int64_t tile = 0;  ///< Of the register tile.
-    std::vector<std::string> operands;
+    std::vector<Expr> operands;
+    bool isPacked = true;
   };
 
   bool hasRole(const std::string& loop) const {
@@ -162,7 +168,7 @@ class BlockedSketch {
   }
 
   /// Cycles for each point of a step along the terms, on two FMA units and two load ports, with
-  /// what the edges waste.
+  /// what the edges waste and packing the rows takes.
   double costOf(int64_t rows, int64_t vectors, int64_t lanes) const {
     constexpr double kFmaLatency = 4, kLoopOverhead = 0.25, kPerLoad = 0.06;
     const auto loads = static_cast<double>(rows + vectors);
@@ -171,13 +177,20 @@ class BlockedSketch {
       const int64_t extent = draft_.extentOf(band_, loop);
       return draft_.knowsExtent(band_, loop) ? 1.0 * roundUp(extent, tile) / extent : 1;
     };
+    const double packing =
+        packsRows(rows) ? 1.0 * lanes / draft_.extentOf(band_, roles_.columns) : 0;
     return (cycles + kLoopOverhead + kPerLoad * loads) / (rows * vectors) *
-           padding(roles_.rows, rows) * padding(roles_.columns, vectors * lanes);
+               padding(roles_.rows, rows) * padding(roles_.columns, vectors * lanes) +
+           packing;
   }
 
   void chooseRegisterTile() {
     const Target& target = draft_.target();
-    const int64_t lanes = lanesOf(band_, target);
+    int64_t lanes = lanesOf(band_, target);
+    // A masked store holds up the load of the next row, if that starts within the same vector.
+    if (lanes > 2 && draft_.knowsExtent(band_, roles_.columns) &&
+        draft_.extentOf(band_, roles_.columns) == 3 * lanes / 2)
+      lanes /= 2;
     const auto mostRows = [&](int64_t vectors) {
       const int64_t operands = vectors * std::ssize(operands_.ofColumns) + 1 + !target.hasFma;
       return std::clamp<int64_t>((target.vectorRegisters - operands) / vectors, 2, 12);
@@ -197,6 +210,35 @@ class BlockedSketch {
     rows_ = {roles_.rows, draft_.choose(band_, "rows", heights, bestRows(vectors)),
              operands_.ofRows};
     columns_ = {roles_.columns, vectors * lanes, operands_.ofColumns};
+  }
+
+  /// Whether the operands are plain elements, which lie side by side along the loop.
+  bool liesAlong(const std::vector<Expr>& operands, const std::string& loop) const {
+    const Substitution iterators = iteratorsFromLoops(draft_.schedule(), band_.statements[0]);
+    return std::ranges::all_of(operands, [&](const Expr& operand) {
+      const auto use =
+          std::ranges::find(band_.accesses, substitute(operand, iterators), &Band::Use::expr);
+      return use != band_.accesses.end() && use->isContiguous(loop);
+    });
+  }
+
+  /// Rows are read where they lie if there is a register for the address of each.
+  bool packsRows(int64_t rows) const {
+    constexpr int64_t kAddressRegisters = 8;
+    return !liesAlong(operands_.ofRows, roles_.terms) ||
+           rows * std::ssize(operands_.ofRows) > kAddressRegisters;
+  }
+
+  /// Columns are if next to all their tiles are whole, and they fit the first cache or few strips
+  /// of rows read them.
+  bool packsColumns() const {
+    const int64_t width = draft_.extentOf(band_, roles_.columns);
+    const int64_t bytes = bytesPerTerm(columns_) * draft_.extentOf(band_, roles_.terms);
+    const bool areWhole = width % columns_.tile == 0 || width > 64 * columns_.tile;
+    const bool areCheap = width <= draft_.target().l1Bytes / bytes ||
+                          draft_.extentOf(band_, roles_.rows) <= 3 * rows_.tile;
+    return !liesAlong(operands_.ofColumns, roles_.columns) ||
+           !draft_.knowsExtent(band_, roles_.columns) || !areWhole || !areCheap;
   }
 
   /// The threads need enough blocks to share.

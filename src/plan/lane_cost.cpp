@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kOperation = 0.5, kMove = 0.6, kBranch = 1, kSumLatency = 3;
 constexpr double kShuffledMove = 4, kGatheredLane = 0.8, kScatteredLane = 1.5;
-constexpr double kWorthOfTwoLanes = 1.4;
+constexpr double kWorthOfTwoLanes = 1.4, kJammedRows = 4;
 constexpr double kMask = 1, kEmulatedMask = 3;
 
 /// Subscripts aside. Dividers and maths functions gain less from lanes than the rest does.
@@ -71,6 +71,13 @@ bool isShuffled(const Band::Use& access, const std::string& loop) {
   return access.isUnitStride && std::ranges::none_of(subscripts, isFar);
 }
 
+/// Whether the rows of a register tile that store to different places can all use one such load.
+bool isSharedByRows(const Band& leaf, const Band::Use& load) {
+  return !isIndirect(load.expr) && std::ranges::any_of(leaf.loops, [&](const std::string& rows) {
+    return !load.movesAlong(rows) && leaf.accesses.front().movesAlong(rows);
+  });
+}
+
 /// Whether a store and its neighbours fill a short record in each iteration.
 bool fillsRecord(const Band& leaf, const Band::Use& store, const std::string& loop) {
   const int64_t length = store.stepAlong(loop);
@@ -126,7 +133,8 @@ double vectorCycles(const Band& leaf, const std::string& loop, const Target& tar
     else if (move->isTarget)
       cycles += kScatteredLane * lanes;
     else
-      cycles += kShuffledMove + (isShuffled(*move, loop) ? 0 : kGatheredLane * lanes);
+      cycles += (kShuffledMove + (isShuffled(*move, loop) ? 0 : kGatheredLane * lanes)) /
+                (isSharedByRows(leaf, *move) ? kJammedRows : 1);
   }
   if (emulatesMasks(leaf, loop, target)) cycles += kScatteredLane * lanes * movesOf(leaf).size();
   // Two lanes hide little of what is not counted here, such as conversions and spills.

@@ -15,7 +15,7 @@ using Loops = std::vector<std::string>;
 /// thread the data that it has in the program's own OpenMP loops.
 constexpr int64_t kChunk = 1024, kShortChunk = 128;
 constexpr int64_t kMostJammed = 8, kSharingRows = 4, kStencilRows = 2, kColumnBytes = 2048;
-constexpr double kLongBody = 20, kLongestRandomTile = 160;  ///< In scalar cycles.
+constexpr double kLightBody = 8, kLongBody = 20, kLongestRandomTile = 160;  ///< In scalar cycles.
 
 class StreamingSketch {
  public:
@@ -162,6 +162,15 @@ class StreamingSketch {
            draft_.target().vectorRegisters >= 4 * kMostJammed;
   }
 
+  /// Whether the rows of a matrix are added to one vector, which a tile loads and stores once.
+  bool sumsColumns(const std::string& rows, const std::string& inner) const {
+    return draft_.target().vectorRegisters >= 4 * kMostJammed &&
+           scalarCycles(band_) <= kLightBody &&
+           countOf([&](auto& a) {
+             return a.isTarget && a.movesAlong(inner) && !a.movesAlong(rows);
+           }) > 0;
+  }
+
   struct Jam {
     std::string loop;
     int64_t rows = 1;
@@ -188,11 +197,21 @@ class StreamingSketch {
     };
     const bool takesRival = hasRival && draft_.chooseWhether(band_, "jam_other", sharesPlanes());
     Jam best = jams[takesRival ? 1 : 0];
-    if (best.rows == kSharingRows && hasRoomForTallTile(held))
+    if (best.rows == kSharingRows && (hasRoomForTallTile(held) || sumsColumns(best.loop, inner)))
       best.rows = std::min(kMostJammed, draft_.extentOf(band_, best.loop));
     best.rows =
         chooseCopies("jam", {1, 2, 3, 4, 6, 8, 16}, lanesOf(band_, draft_.target()), best.rows);
     return best;
+  }
+
+  /// Whether a light body loads each lane from a row of its own.
+  bool walksDownColumn(const std::string& inner) const {
+    const auto changesRows = [&](auto& a) {
+      return a.movesAlong(inner) && a.stepAlong(inner) == 0 && a.isUnitStride &&
+             !isIndirect(a.expr);
+    };
+    return lanesOf(band_, draft_.target()) > 2 && scalarCycles(band_) <= kLightBody &&
+           countOf(changesRows) > 0;
   }
 
   /// Sums need about eight chains of additions to keep two FMA units busy.
@@ -200,6 +219,9 @@ class StreamingSketch {
     const int64_t lanes = draft_.isRandom() ? chooseCopies("lanes", {2, 4, 8, 16}, rows, 0)
                                             : lanesOf(band_, draft_.target());
     const bool isTall = rows == kMostJammed && hasRoomForTallTile(held);
+    // Such loads take longer than an addition does, and more lanes only lengthen the remainder.
+    if (sums && rows == 1 && walksDownColumn(inner) && !draft_.isRandom())
+      return draft_.choose(band_, "width", {lanes / 2, lanes, 2 * lanes, 4 * lanes}, kMostJammed);
     const int64_t wanted =
         sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), isTall ? 2 : 1) : 1;
     const bool isWhole = isTall && draft_.extentOf(band_, inner) % (wanted * lanes) == 0;

@@ -147,6 +147,8 @@ bool holdsOneLoop(const Node& loop) {
   return loop.children.size() == 1 && loop.children[0].isLoop();
 }
 
+bool countsTiles(const Node& loop) { return loop.name.find('/') != std::string::npos; }
+
 bool isInnermost(const Node& loop) { return std::ranges::none_of(loop.children, &Node::isLoop); }
 
 std::string toString(const Schedule& schedule) {

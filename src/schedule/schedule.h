@@ -91,6 +91,8 @@ Constraints tileConstraints(const Schedule& schedule, size_t statement, const Pa
 void forEachLoop(const Schedule& schedule, const std::function<void(const Path&)>& visit);
 /// Whether the loop's only child is a loop.
 bool holdsOneLoop(const Node& loop);
+/// Whether tiling made the loop, whatever was done to it since.
+bool countsTiles(const Node& loop);
 /// Whether all of the loop's children are statements.
 bool isInnermost(const Node& loop);
 

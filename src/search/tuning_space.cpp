@@ -5,6 +5,7 @@
 
 #include "codegen/kernel.h"
 #include "codegen/targets.h"
+#include "codegen/thresholds.h"
 #include "schedule/apply.h"
 #include "search/cost_model.h"
 

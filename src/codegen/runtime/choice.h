@@ -6,6 +6,7 @@ typedef struct {
   double work, work_per_thread;   // The least for which it pays.
   int team;                       // The most threads that it uses; 0 for all.
   double work_before_threads;
+  unsigned long bytes;  // The least for which it pays, below the size that it was tuned for.
 } lw_variant;
 
 typedef struct {
@@ -27,6 +28,16 @@ LW_INLINE int lw_size_class(double work) {
   double end = 10;
   for (; work >= end && size_class < LW_SIZE_CLASSES - 1; end *= 10) ++size_class;
   return size_class;
+}
+
+LW_INLINE int lw_is_too_small(const lw_variant* variant, const lw_survey* survey) {
+  unsigned long bytes = 0;
+  long i;
+  if (survey->work < variant->work) return 1;
+  if (variant->threads && lw_size_class(survey->work) >= variant->size_class) return 0;
+  for (i = 0; i < survey->count && bytes < variant->bytes; ++i)
+    bytes += survey->ranges[i].end - survey->ranges[i].begin;
+  return bytes < variant->bytes;
 }
 
 LW_INLINE int lw_usable_threads(const lw_region* region) {

@@ -52,7 +52,7 @@ LW_PLAIN int lw_enter(const lw_region* region, lw_value* arg, lw_call* call) {
     const lw_variant* variant = lw_nearest(region, threads, survey.work);
     if (!variant->kernel)
       outcome = LW_NO_SCRIPT;
-    else if (survey.work < variant->work)
+    else if (lw_is_too_small(variant, &survey))
       outcome = LW_TOO_SMALL;
     else if (!(mode & LW_MODE_OBSERVED) && !lw_disjoint(&survey))
       outcome = LW_OVERLAP;

@@ -52,25 +52,16 @@ LW_BOUND lw_product(long a, long b) {
   return __builtin_mul_overflow(a, b, &product) ? LW_TOO_MANY : lw_min(product, LW_TOO_MANY);
 }
 
-// The blocks that a call has taken, each starting with a pointer to the one before.
-typedef struct {
-  void* last;
-  int failed;
-} lw_scratch;
-
-LW_INLINE void* lw_take(lw_scratch* scratch, long count, unsigned long size) {
-  void** block = count < LW_TOO_MANY ? (void**)lw_malloc((unsigned long)count * size + 128) : 0;
-  scratch->failed |= !block;
-  if (!block) return 0;
-  *block = scratch->last;
-  scratch->last = block;
-  return (char*)block + 128 - (unsigned long)block % 64;
+// A call takes all its scratch memory at once: of several large blocks, malloc would hand some back
+// to the system each time. This adds a part to the bytes, and returns where that starts.
+LW_INLINE long lw_reserve(long* bytes, long count, long size) {
+  const long start = *bytes;
+  *bytes += count < 0 ? LW_TOO_MANY : lw_product(count, size) / 64 * 64 + 128;
+  return start;
 }
 
-LW_INLINE void lw_release(lw_scratch* scratch) {
-  while (scratch->last) {
-    void* block = scratch->last;
-    scratch->last = *(void**)block;
-    lw_free(block);
-  }
+// Returns the start of a cache line, or null. `block` is for lw_free().
+LW_INLINE char* lw_take(void** block, long bytes) {
+  *block = bytes < LW_TOO_MANY ? lw_malloc((unsigned long)bytes + 64) : 0;
+  return *block ? (char*)*block + 64 - (unsigned long)*block % 64 : 0;
 }

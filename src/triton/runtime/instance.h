@@ -76,14 +76,14 @@ LW_INLINE int lw_launch_alone(lw_program_runner* run, const lw_slot* slots, int 
   const long count = (long)x * y * z;
   const int lw_team = lw_free_threads();
   if (x <= 0 || y <= 0 || z <= 0) return 0;
-  lw_scratch memory = {0, 0};
-  char* scratch = (char*)lw_take(&memory, scratch_bytes, lw_team);
-  if (memory.failed) return -1;
+  void* block;
+  char* scratch = lw_take(&block, lw_product(scratch_bytes, lw_team));
+  if (!scratch) return -1;
   LW_FORK {
     const long thread = lw_thread_number(), team = lw_team_size();
     run(&launch, count * thread / team, count * (thread + 1) / team,
         scratch + thread * scratch_bytes);
   }
-  lw_release(&memory);
+  lw_free(block);
   return launch.failed_notice;
 }
