@@ -78,9 +78,15 @@ class FunctionWriter {
     return body;
   }
 
+  /// Stores that bypass the caches are in no order for other threads, until there is a fence.
+  void writeFence(Code& code) const {
+    if (program_.streams) code.line("LW_FENCE");
+  }
+
   /// Returns those of `parameters` that the body uses, and which the function therefore takes.
   std::vector<Local> define(const std::string& name, Code body, std::vector<Local> parameters,
                             const std::vector<Item>& items) {
+    writeFence(body);
     body.close();
     const std::set<std::string> words = wordsIn(body.text());
     std::erase_if(parameters, [&](const Local& local) { return !words.contains(local.name); });
@@ -189,6 +195,7 @@ class FunctionWriter {
     code.line("const int lw_team = {};", threads);
     code.line("long lw_next = 0, lw_joined = 1;");
     code.open("if (lw_team > 1 && lw_count > 1)");
+    writeFence(code);
     code.open("LW_FORK");
     code.line("if (lw_thread_number() == 0) lw_joined = lw_team_size();");
     code.line("{}", callFor("lw_thread_number()", "lw_team_size()"));

@@ -258,6 +258,30 @@ Ways waysToStoreIf(Shape shape) {
   return ways;
 }
 
+/// The instructions need alignment. What malloc gives is enough only for pieces of 16 bytes.
+Ways waysToBypassCaches(Shape shape) {
+  if (!isRegister(shape)) return {};
+  const Shape words{Type::I64, shape.bytes() / 8}, pair{Type::I64, 2};
+  const auto body = [&](bool isClang) {
+    const auto store = [&](Shape part, int number, const std::string& value) {
+      const std::string to = fmt::format("({} *)(p) + {}", rawType(part), number);
+      if (isClang) return fmt::format("__builtin_nontemporal_store({}, {});", raw(part, value), to);
+      return fmt::format("__builtin_ia32_movntdq{}({}, {});",
+                         part.lanes == 2 ? "" : fmt::to_string(bitsOf(part)), to, raw(part, value));
+    };
+    std::string pieces;
+    for (int lane = 0; lane < words.lanes; lane += 2)
+      pieces +=
+          store(pair, lane / 2, fmt::format("(lw_i64x2){{lw_w[{}], lw_w[{}]}}", lane, lane + 1));
+    return fmt::format(
+        "__extension__({{ const {0} lw_w = ({0})(a); if ((unsigned long)(p) % {1} == 0) {2} "
+        "else if ((unsigned long)(p) % 16 == 0) {{ {3} }} else *({0} *)(p) = lw_w; }})",
+        words.name(), shape.bytes(), store(words, 0, "lw_w"), pieces);
+  };
+  const std::string set = setFor(asFloats(words), "SSE2");
+  return {{set + kClang, body(true)}, {set, body(false)}};
+}
+
 Ways waysToGather(Shape shape, Type offset, const std::string& mask) {
   if (bytesOf(shape.type) == 1) return waysToGatherBytes(shape, offset, mask);
   const Shape offsets{offset, shape.lanes}, floats = asFloats(shape);

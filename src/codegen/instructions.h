@@ -24,6 +24,7 @@ Ways waysToSeal(Shape shape);
 Ways waysToMerge(Shape shape);
 Ways waysToLoadIf(Shape shape);
 Ways waysToStoreIf(Shape shape);
+Ways waysToBypassCaches(Shape shape);
 /// `mask` is the text of one.
 Ways waysToGather(Shape shape, Type offset, const std::string& mask);
 Ways waysToConvert(Shape from, Type to);

@@ -60,6 +60,8 @@ class Lowering {
     Item item = headerOf(path_, path_.size() - 1);
     item.collapsed = node.collapsed;
     item.unrollFactor = node.unrollFactor;
+    item.streaming = node.streaming;
+    program_.streams |= node.streaming;
     if (const Limit* limit = limitStartingAt(model_, path_)) applyLimit(*limit, item);
     if (node.mapping == Mapping::Parallel) spreadOverThreads(item);
     for (const Pack& pack : node.packs) item.children.push_back(lowerPack(pack));

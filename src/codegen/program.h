@@ -61,6 +61,7 @@ struct Item {
 
   Affine origin;  ///< A point loop runs from here for at most `length` iterations.
   int64_t length = 0;
+  bool streaming = false;
 
   bool dynamic = false;
   bool growing = false;            ///< Later iterations of a parallel loop have more work.
@@ -85,6 +86,7 @@ struct Program {
   std::vector<Item> items;
   FpMode fp = FpMode::Reorder;
   bool signedWraps = false;
+  bool streams = false;  ///< Whether some loop is streaming, so that its stores need a fence.
   std::vector<const Scan*> scans;  ///< The model's, whose results size some storage.
 };
 

@@ -70,11 +70,16 @@ Thresholds thresholdsOf(const Schedule& schedule) {
   return forksAsWritten(*schedule.model) ? Thresholds{own.work, own.workPerThread / 25} : own;
 }
 
-// Tiles across the sweeps of a stencil pay with short rows for keeping data in the cache.
 int64_t leastFootprint(const Schedule& schedule, const std::shared_ptr<const Model>& written,
                        const Toolchain& toolchain) {
-  bool holdsSums = false;
-  forEachLoop(schedule, [&](const Path& path) { holdsSums |= !path.back()->accumulators.empty(); });
+  bool holdsSums = false, streams = false;
+  forEachLoop(schedule, [&](const Path& path) {
+    holdsSums |= !path.back()->accumulators.empty();
+    streams |= path.back()->streaming;
+  });
+  // Streaming drives out of the cache what would have stayed there.
+  if (streams) return toolchain.target.l2Bytes;
+  // Tiles across the sweeps of a stencil pay with short rows for keeping data in the cache.
   const bool tilesSweeps = schedule.model != written && !holdsSums &&
                            std::ranges::any_of(schedule.roots, runsTilesInOrder);
   return tilesSweeps && vectorisesByItself(toolchain) && streamsAsWritten(written)

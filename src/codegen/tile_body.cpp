@@ -6,6 +6,7 @@
 
 #include "analysis/reductions.h"
 #include "analysis/subscripts.h"
+#include "codegen/prefetch.h"
 #include "codegen/squares.h"
 #include "ir/certain.h"
 
@@ -122,6 +123,17 @@ Harmless harmlessIn(const std::vector<Update>& updates, std::set<std::string> ar
   return harmless;
 }
 
+/// Whether it stores whole vectors to an array of the program's that the tile does not read.
+bool mayBypassCaches(const Update& update, const Tile& tile) {
+  const Expr& target = update.target;
+  const auto reads = [&](const Action* action) {
+    return std::ranges::count(loadsOf(action->value), target.name, &Expr::name) > 0;
+  };
+  return update.conditions.empty() && target.op == Op::Load && !isIndirect(target) &&
+         tile.program.storage.at(target.name).place == Storage::Place::Argument &&
+         tile.vector.isContiguous(target) && std::ranges::none_of(tile.block.actions, reads);
+}
+
 bool changesOwnConditions(const Update& update, const Program& program) {
   const Expr& target = update.target;
   const bool hasTwin = target.op == Op::Load && !program.storage.at(target.name).isExclusive;
@@ -145,6 +157,8 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
   if (accumulators && conditions.size() == 1 && !accumulators->isEmpty() &&
       accumulators->areReductions())
     groupByConditions(updates);
+  const bool streams = !rolled && tile.vector.lanes() > 1 && tile.block.points.back()->streaming;
+  if (streams) prefetchStreams(tile);
   const std::vector<Square> squares = holdSquares(tile, updates);
   tile.vector.restart(harmlessIn(updates, roomyLocalsOf(tile)));
   for (const Square& square : squares) loadSquare(tile, square);
@@ -154,8 +168,12 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
            !changesOwnConditions(end[-1], tile.program))
       ++end;
     tile.vector.where(first->conditions, [&] {
-      for (const Update& update : std::span(first, end))
-        tile.vector.assign(update.target, update.value, update.isReduction);
+      for (const Update& update : std::span(first, end)) {
+        if (streams && mayBypassCaches(update, tile))
+          tile.vector.assignPastCaches(update.target, update.value);
+        else
+          tile.vector.assign(update.target, update.value, update.isReduction);
+      }
     });
     first = end;
   }

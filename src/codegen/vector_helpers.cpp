@@ -200,6 +200,7 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
     return Helper{"p, m, a", waysToStoreIf(shape),
                   fmt::format("__extension__({{ {} }})",
                               forLanesInMask(shape, whole + " = a", "(p)[lw_l] = (a)[lw_l]"))};
+  if (operation == "bypass") return Helper{"p, a", waysToBypassCaches(shape), whole + " = a"};
   if (operation.starts_with("every")) return everyNth(shape, operation.back() - '0', isMasked);
   if (operation.starts_with("gather_") && other) return gather(shape, *other, isMasked);
   if (const auto math = findMathFunction(operation)) return mathCall(shape, operation, math->arity);

@@ -227,6 +227,20 @@ void VectorText::assign(const Expr& target, const Expr& value, bool isReduction)
   } else {
     code_.line("{} = {};", target.name, scalar_(value));
   }
+  forget(target);
+}
+
+void VectorText::assignPastCaches(const Expr& target, const Expr& value) {
+  const Vector result = values_.named(valueOf(value));
+  const Shape shape = values_.shapeOf(result);
+  const std::string pointer = "&" + scalar_(addressOf(target)->origin);
+  for (int64_t p = 0; p < std::ssize(result.parts); ++p)
+    code_.line("{}({}, {});", shape.helper("bypass"), offsetBy(pointer, p * shape.lanes),
+               result.parts[p]);
+  forget(target);
+}
+
+void VectorText::forget(const Expr& target) {
   values_.forget(target.name);
   const auto storage = program_.storage.find(target.name);
   if (storage != program_.storage.end() && !storage->second.isExclusive) values_.forgetAll();

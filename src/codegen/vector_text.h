@@ -40,6 +40,8 @@ class VectorText {
   /// Loads for all lanes, then stores in the order of the lanes. If `isReduction`, the value is
   /// `target OP term`, and lanes may share an element.
   void assign(const Expr& target, const Expr& value, bool isReduction = false);
+  /// Likewise, but past the caches where it can. The target must be contiguous, and no lane idle.
+  void assignPastCaches(const Expr& target, const Expr& value);
   /// Declares a Variable, which may be a vectorRegister(). The value may be left out.
   void declare(const Expr& variable, const std::optional<Expr>& value);
   /// Whether one register holds a value of that type for each lane.
@@ -100,6 +102,7 @@ class VectorText {
   Vector eachLaneOf(const Expr& expr);
   Expr held(const Vector& value);
   Expr withOperandsHeld(const Expr& expr);
+  void forget(const Expr& target);
   void store(const Expr& target, const Expr& value, bool isReduction);
   void storeSideBySide(const Expr& target, const Expr& origin, Vector value);
   void forEachBusyLane(const Expr& target, const Expr& value);

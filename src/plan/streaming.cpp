@@ -215,7 +215,8 @@ class StreamingSketch {
   }
 
   /// Sums need about eight chains of additions to keep two FMA units busy.
-  int64_t chooseWidth(const std::string& inner, bool sums, int64_t rows, const Loops& held) {
+  int64_t chooseWidth(const std::string& inner, bool sums, int64_t rows, const Loops& held,
+                      bool streams) {
     const int64_t lanes = draft_.isRandom() ? chooseCopies("lanes", {2, 4, 8, 16}, rows, 0)
                                             : lanesOf(band_, draft_.target());
     const bool isTall = rows == kMostJammed && hasRoomForTallTile(held);
@@ -223,7 +224,9 @@ class StreamingSketch {
     if (sums && rows == 1 && walksDownColumn(inner) && !draft_.isRandom())
       return draft_.choose(band_, "width", {lanes / 2, lanes, 2 * lanes, 4 * lanes}, kMostJammed);
     const int64_t wanted =
-        sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), isTall ? 2 : 1) : 1;
+        sums      ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), isTall ? 2 : 1)
+        : streams ? 2
+                  : 1;
     const bool isWhole = isTall && draft_.extentOf(band_, inner) % (wanted * lanes) == 0;
     const int64_t leastTiles = draft_.spanOf(band_, inner) || isWhole ? 1 : 4;
     const int64_t fitting =
@@ -234,6 +237,27 @@ class StreamingSketch {
                          (extent == 2 * lanes || extent == 4 * lanes);
     return lanes * chooseCopies("vectors", {1, 2, 4}, rows * lanes,
                                 isShort ? extent / lanes : std::min(wanted, fitting));
+  }
+
+  /// Stores gain from bypassing the caches only if they fill more than those hold, and are not
+  /// read.
+  bool chooseStreaming(const std::string& inner) {
+    if (draft_.isRandom()) return draft_.choose(band_, "streaming", {0, 1}, 0) != 0;
+    int64_t written = 0;
+    for (const Band::Use& a : accesses_) {
+      const auto reads = [&](auto& b) { return !b.isTarget && b.expr.name == a.expr.name; };
+      if (a.isTarget && !a.isTemporary && a.isContiguous(inner) && countOf(reads) == 0 &&
+          std::ranges::all_of(band_.loops, [&](auto& loop) { return a.movesAlong(loop); }))
+        written += bytesOf(a.expr.type);
+    }
+    auto bytes = static_cast<double>(written);
+    for (const std::string& loop : band_.loops) {
+      if (!draft_.knowsExtent(band_, loop) || draft_.isTiled(band_, loop)) return false;
+      bytes *= draft_.extentOf(band_, loop);
+    }
+    const Target& target = draft_.target();
+    return bytes > 4.0 * target.l2Bytes &&
+           draft_.chooseWhether(band_, "streaming", bytes >= 2.0 * target.l3Bytes);
   }
 
   /// A factor for a tile of that many points. Dice are kept from tiles that take minutes to
@@ -310,8 +334,9 @@ class StreamingSketch {
       }
     }
     std::string along = inner;
+    const bool streams = vectorises && chooseStreaming(inner);
     if (vectorises) {
-      const int64_t width = chooseWidth(inner, !sums.empty(), jam.rows, held);
+      const int64_t width = chooseWidth(inner, !sums.empty(), jam.rows, held, streams);
       Loops arguments = {inner, std::to_string(width)};
       if (outer.empty() && held.empty() && draft_.mayFork(band_)) {
         const int64_t chunk = draft_.isRandom() ? 2 * width
@@ -340,7 +365,8 @@ class StreamingSketch {
     if (jams || inStrips || leads || !held.empty() || inner != band_.loops.back())
       steps.push_back(band_.step("interchange", order));
     if (jams) steps.push_back(band_.step("unroll", {jam.loop}));
-    if (vectorises) steps.push_back(band_.step("vectorize", {inner}));
+    if (vectorises)
+      steps.push_back(band_.step("vectorize", streams ? Loops{inner, "streaming"} : Loops{inner}));
     for (const Band::Use* sum : sums)
       steps.push_back(
           {"accumulate",

@@ -35,14 +35,21 @@ Node& mapLoop(const StepSite& site, const std::string& name, Mapping mapping) {
   return loop;
 }
 
+/// Whether the word follows the loop's name, as nothing else may.
+bool hasWord(Arguments arguments, std::string_view word) {
+  if (arguments.size() == 2 && arguments[1] != word)
+    reject("expected '{}', not '{}'", word, arguments[1]);
+  return arguments.size() == 2;
+}
+
 void parallel(const StepSite& site, Arguments arguments) {
-  const bool dynamic = arguments.size() == 2;
-  if (dynamic && arguments[1] != "dynamic") reject("expected 'dynamic', not '{}'", arguments[1]);
+  const bool dynamic = hasWord(arguments, "dynamic");
   mapLoop(site, arguments[0], Mapping::Parallel).dynamic = dynamic;
 }
 
 void vectorize(const StepSite& site, Arguments arguments) {
-  mapLoop(site, arguments[0], Mapping::Vector);
+  const bool streaming = hasWord(arguments, "streaming");
+  mapLoop(site, arguments[0], Mapping::Vector).streaming = streaming;
 }
 
 void unroll(const StepSite& site, Arguments arguments) {
@@ -115,7 +122,7 @@ constexpr auto kPrimitives = std::to_array<Primitive>({
     {"peel", "LOOP <|> LOOP", 3, 3, steps::peel},
     {"parallel", "LOOP [dynamic]", 1, 2, parallel},
     {"collapse", "LOOP LOOP...", 2, kDeepestTree, collapse},
-    {"vectorize", "LOOP", 1, 1, vectorize},
+    {"vectorize", "LOOP [streaming]", 1, 2, vectorize},
     {"unroll", "LOOP [FACTOR]", 1, 2, unroll},
     {"pack", "EXPRESSION at LOOP", 3, 3, pack},
     {"accumulate", "ARRAY at LOOP", 3, 3, accumulate},

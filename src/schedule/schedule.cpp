@@ -31,7 +31,7 @@ void visitLoops(const std::vector<Node>& nodes, Path& path,
 std::string headerOf(const Node& loop) {
   std::string text = "for " + loop.name;
   if (loop.mapping == Mapping::Parallel) text += loop.dynamic ? ", parallel dynamic" : ", parallel";
-  if (loop.mapping == Mapping::Vector) text += ", vector";
+  if (loop.mapping == Mapping::Vector) text += loop.streaming ? ", vector streaming" : ", vector";
   if (loop.mapping == Mapping::Unrolled) text += ", unrolled";
   if (loop.collapsed) text += ", collapsed";
   if (loop.unrollFactor > 1) text += fmt::format(", unrolled by {}", loop.unrollFactor);

@@ -32,6 +32,7 @@ struct Node {
 
   Mapping mapping = Mapping::Sequential;
   bool dynamic = false;    ///< A parallel loop hands out iterations one at a time.
+  bool streaming = false;  ///< A vector loop's data comes from memory, and goes back there.
   bool collapsed = false;  ///< Runs as one loop with its parent.
   int unrollFactor = 1;    ///< Of a sequential loop.
   std::vector<Pack> packs;

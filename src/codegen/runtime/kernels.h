@@ -39,6 +39,12 @@ LW_VECTORS(f64, double)
 #define LW_FORK
 #endif
 
+#ifdef __SSE2__
+#define LW_FENCE __builtin_ia32_sfence();
+#else
+#define LW_FENCE
+#endif
+
 #define LW_BOUND static __inline__ __attribute__((always_inline, unused)) long
 LW_BOUND lw_min(long a, long b) { return a < b ? a : b; }
 LW_BOUND lw_max(long a, long b) { return a > b ? a : b; }
