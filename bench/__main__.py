@@ -19,6 +19,7 @@ from bench.contest import KERNEL_SECONDS, Program
 from bench.dense import measure_dense
 from bench.growth import measure_growth
 from bench.machine import describe_machine
+from bench.polybench.bandwidth import measure_bandwidth
 from bench.polybench.kernels import DATASETS, select_kernels
 from bench.polybench.products import measure_products
 from bench.polybench.scaling import measure_scaling
@@ -40,6 +41,7 @@ SUITES: dict[str, Callable[[Settings], Table]] = {
     "polybench": measure_polybench,
     "products": measure_products,
     "sizes": measure_sizes,
+    "bandwidth": measure_bandwidth,
     "scaling": measure_scaling,
     "scheduler": measure_scheduler,
     "dense": measure_dense,

@@ -7,7 +7,7 @@ from bench.polybench.kernels import select_kernels
 from bench.polybench.suite import BANDWIDTH
 from bench.table import Table
 
-SUITES = ("polybench", "products", "apps", "sizes")
+SUITES = ("polybench", "products", "apps", "sizes", "bandwidth")
 Times = Mapping[str, Sequence[float]]
 
 
@@ -29,7 +29,7 @@ def _add(table: Table, goal: str, figures: Iterable[float], must: float, aim: fl
 
 
 def summarise_goals(tables: Mapping[str, Table]) -> Table:
-    polybench, products, apps, sizes = (tables[name].samples for name in SUITES)
+    polybench, products, apps, sizes, _ = (tables[name].samples for name in SUITES)
 
     def group(name: str) -> dict[str, dict[str, list[float]]]:
         return {k.name: polybench[k.name] for k in select_kernels([name]) if k.name in polybench}
@@ -45,8 +45,9 @@ def summarise_goals(tables: Mapping[str, Table]) -> Table:
         ("Applications, beside their OpenMP", apps, ["OpenMP"], 2.5, 4),
     ]:
         _add(table, goal, _over(rows, *rivals).values(), must, aim)
-    shares = tables["polybench"].column(BANDWIDTH)
-    _add(table, "Matrix-vector kernels, % of read bandwidth", shares, 80, 95)
+    for suite, size in [("polybench", "large"), ("bandwidth", "beyond the caches")]:
+        shares = tables[suite].column(BANDWIDTH)
+        _add(table, f"Matrix-vector kernels, {size}, % of read bandwidth", shares, 80, 95)
     tuned = [times for suite in (polybench, products, apps) for times in suite.values()]
     untuned = [min(times["tuned"]) / min(times["untuned"]) for times in tuned if "tuned" in times]
     _add(table, "Untuned builds, beside tuned ones", untuned, 0.8, 0.95)

@@ -41,7 +41,7 @@ function(precompile_headers)
       # Optimising a test takes far longer than running it.
       target_compile_options(${target} PRIVATE -O0)
       target_precompile_headers(${target} REUSE_FROM test_headers)
-    else()
+    elseif(NOT target MATCHES "^nanobind") # It has flags of its own.
       target_precompile_headers(${target} REUSE_FROM source_headers)
     endif()
   endforeach()

@@ -20,6 +20,8 @@ class Kernel:
     variant: str = ""
     """Tells apart the kernels that `flags` make of one file."""
     flags: tuple[str, ...] = ()
+    passes: int = 1
+    """How often any program must read its arrays, since a pass needs all of the one before."""
 
     @property
     def name(self) -> str:
@@ -32,7 +34,12 @@ class Kernel:
 def all_kernels() -> list[Kernel]:
     headers = {path: read_header(path) for path in sorted(FOLDER.glob("*.c"))}
     return [
-        Kernel(path, header["groups"].split(), float(header.get("tolerance", TOLERANCE)))
+        Kernel(
+            path,
+            header["groups"].split(),
+            float(header.get("tolerance", TOLERANCE)),
+            passes=int(header.get("passes", 1)),
+        )
         for path, header in headers.items()
     ]
 

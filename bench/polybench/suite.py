@@ -19,6 +19,12 @@ def _speedups(heat: Heat, builds: Sequence[str]) -> dict[str, float]:
     return {b: heat.seconds("plain") / heat.seconds(b) for b in builds if b in heat.times}
 
 
+def share_of_bandwidth(heat: Heat, roofline: Roofline) -> float:
+    """In per cent, of plain reads of arrays as large as the kernel's."""
+    rate = heat.kernel.passes * heat.footprint / heat.seconds(heat.ours)
+    return 100 * rate / roofline.bytes_per_second(heat.footprint)
+
+
 def _row(heat: Heat, builds: Sequence[str], roofline: Roofline) -> dict[str, Cell]:
     row: dict[str, Cell] = {"plain s": heat.seconds("plain"), **_speedups(heat, builds)}
     for peer, error in heat.dropped.items():
@@ -27,7 +33,7 @@ def _row(heat: Heat, builds: Sequence[str], roofline: Roofline) -> dict[str, Cel
     if heat.flops:
         row["% of peak"] = 100 * heat.flops / seconds / roofline.flops_per_second
     if "matrix-vector" in heat.kernel.groups:
-        row[BANDWIDTH] = 100 * heat.footprint / seconds / roofline.bytes_per_second(heat.footprint)
+        row[BANDWIDTH] = share_of_bandwidth(heat, roofline)
     return row | {"calls optimised": heat.optimised_calls}
 
 

@@ -64,6 +64,7 @@ class Inventor {
                           {{"parallel", {name, a, "dynamic"}}},
                           {{"parallel", {name, a}}, {"collapse", {name, a, b}}},
                           {{"tile", {name, last, size}}, {"vectorize", {name, last}}},
+                          {{"tile", {name, last, size}}, {"vectorize", {name, last, "streaming"}}},
                           {{"vectorize", {name, last}}},
                           {{"unroll", {name, a}}},
                           {{"pack", {name, oneOf(parts), "at", a}}},

@@ -5,14 +5,6 @@ from pathlib import Path
 import pytest
 
 
-def output_under(work, script, source, *flags):
-    work.write("app.c", "int printf(const char *, ...);\n" + source)
-    work.write("script", script)
-    work.tool("apply", "script", "app.c", "-o", "out.c", "--", "gcc", *flags, "-fopenmp")
-    work.run("gcc", *flags, "-fopenmp", "out.c")
-    return work.run("./a.out").stdout
-
-
 def test_the_sum_of_one_vector_of_equal_terms(work):
     source = """
         __attribute__((noinline)) void f(int n, int p, int *sum, int bits, int *terms) {
@@ -28,7 +20,7 @@ def test_the_sum_of_one_vector_of_equal_terms(work):
         }
         """
     script = "tile S0 i 8\nvectorize S0 i\naccumulate S0 sum at i/8\nparallel S0 j\n"
-    assert output_under(work, script, source, "-O2", "-fchecking") == "40 41"
+    assert work.output_under(script, source, "-O2", "-fchecking") == "40 41"
 
 
 def test_a_loop_whose_addresses_become_offsets_from_null_still_runs(work):
@@ -45,7 +37,7 @@ def test_a_loop_whose_addresses_become_offsets_from_null_still_runs(work):
           printf("%lu", sum[100]);
         }
         """
-    assert output_under(work, "parallel S0 i\n", source, "-O1") == str(198 * (396 + 198))
+    assert work.output_under("parallel S0 i\n", source, "-O1") == str(198 * (396 + 198))
 
 
 def test_lanes_that_are_loaded_one_by_one_under_a_mask(work):
@@ -66,7 +58,7 @@ def test_lanes_that_are_loaded_one_by_one_under_a_mask(work):
         }
         """
     script = "tile S1 j 2\ntile S1 i 8\ninterchange S1 i/8 j/2 j i\nunroll S1 j\nvectorize S1 i\n"
-    assert output_under(work, script, source, "-O2", "-march=haswell") == "1 5 1 15"
+    assert work.output_under(script, source, "-O2", "-march=haswell") == "1 5 1 15"
 
 
 @pytest.mark.skipif("avx512vl" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
@@ -87,4 +79,4 @@ def test_a_selection_of_bytes_that_were_widened_as_they_were_loaded(work):
         }
         """
     script = "tile S0 i 8 4\nvectorize S0 i\n"
-    assert output_under(work, script, source, "-O1", "-march=skylake-avx512") == "8 4 28"
+    assert work.output_under(script, source, "-O1", "-march=skylake-avx512") == "8 4 28"

@@ -129,10 +129,7 @@ def test_irregular_nest(work, name):
 
 
 def test_sums_may_be_asked_into_registers_along_a_loop_that_breaks(work):
-    work.write(
-        "app.c",
-        """
-        int printf(const char *, ...);
+    source = """
         void f(int n, int sum[][9], int terms[][9]) {
         #pragma loopwright
           for (int i = 0; i < n; i++)
@@ -148,10 +145,7 @@ def test_sums_may_be_asked_into_registers_along_a_loop_that_breaks(work):
           f(9, sum, terms);
           printf("%d %d %d", sum[0][3], sum[1][3], sum[8][8]);
         }
-        """,
-    )
+        """
     steps = ["tile S2 k 4", "tile S2 j 2", "interchange S2 k/4 j/2 k j", "unroll S2 k"]
-    work.write("script", "\n".join([*steps, "vectorize S2 j", "accumulate S2 sum at j/2"]))
-    work.tool("apply", "script", "app.c", "-o", "out.c", "--", "gcc")
-    work.run("gcc", "-O1", "-fopenmp", "out.c")
-    assert work.run("./a.out").stdout == "0 108 288"
+    script = "\n".join([*steps, "vectorize S2 j", "accumulate S2 sum at j/2"])
+    assert work.output_under(script, source, "-O1") == "0 108 288"

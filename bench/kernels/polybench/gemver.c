@@ -1,5 +1,6 @@
 // a += p q' + r s', then x += beta a' y + z, then w += alpha a x.
 // groups: polybench hyperf matrix-vector
+// passes: 2
 #include "harness.h"
 
 enum { N = SIZE(120, 400, 2000) };

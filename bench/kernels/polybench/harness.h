@@ -12,6 +12,8 @@
 #define SIZE(small, medium, large) (small)
 #elif defined(DATASET_MEDIUM)
 #define SIZE(small, medium, large) (medium)
+#elif defined(DATASET_HUGE)
+#define SIZE(small, medium, large) (4 * (large))
 #else
 #define SIZE(small, medium, large) (large)
 #endif
