@@ -250,10 +250,14 @@ class Lowering {
     return partial;
   }
 
-  /// About how many instances run in an iteration of `outside`; none if it holds only tile loops.
+  /// About how many instances run in an iteration of `outside`. None if it holds only tile loops,
+  /// unless the statement has one loop and others have more, so that it is little of the work.
   std::optional<Expr> workPerRun(size_t s, const Path& outside) const {
-    if (std::ranges::count(outside, 1, &Node::tile) == 0) return std::nullopt;
     const Statement& statement = model_.statements[s];
+    const auto isNest = [](const Statement& other) { return other.iterators.size() > 1; };
+    if (std::ranges::count(outside, 1, &Node::tile) == 0 &&
+        (isNest(statement) || std::ranges::none_of(model_.statements, isNest)))
+      return std::nullopt;
     const Box box = iterationBox(statement);
     Expr work = real(1, Type::F64);
     for (size_t d = 0; d < statement.iterators.size(); ++d) {

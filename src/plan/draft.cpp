@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/sets.h"
 #include "schedule/legality.h"
 #include "schedule/primitives.h"
 #include "schedule/settle.h"
@@ -30,6 +31,24 @@ std::optional<int64_t> spanIn(const Schedule& schedule, size_t s, const std::str
         least = std::min(least.value_or(gap.constant + 1), gap.constant + 1);
   }
   return least;
+}
+
+/// Whether the band is a square at most, of little work, that moves with a loop around it.
+bool isOnDiagonal(const Schedule& schedule, const Band& band) {
+  constexpr int64_t kNear = 128;
+  const size_t s = band.statements.front();
+  const Constraints& domain = schedule.model->statements[s].domain;
+  Names inside, outside;
+  for (const Node* loop : loopsAround(schedule, s))
+    if (!countsTiles(*loop))
+      (std::ranges::count(band.loops, loop->name) > 0 ? inside : outside)
+          .push_back(loop->iteratorOf(s));
+  const auto isNear = [&](const std::string& own) {
+    const Affine gap = Affine::of(own) - Affine::of(outside.back());
+    return implies(domain, kNear - gap) && implies(domain, kNear + gap);
+  };
+  return band.isLeaf && inside.size() <= 2 && !outside.empty() &&
+         std::ranges::all_of(inside, isNear);
 }
 
 }  // namespace
@@ -125,7 +144,9 @@ bool Draft::knowsExtent(const Band& band, const std::string& loop) const {
 
 bool Draft::mayFork(const Band& band) const {
   return threads() > 1 &&
-         std::ranges::none_of(loopsAround(schedule(), band.statements.front()), &Node::isThreaded);
+         std::ranges::none_of(loopsAround(schedule(), band.statements.front()),
+                              &Node::isThreaded) &&
+         (isRandom() || !isOnDiagonal(schedule(), band));
 }
 
 std::optional<int64_t> Draft::tileOf(const Band& band, const std::string& loop) const {

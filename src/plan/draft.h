@@ -45,7 +45,8 @@ class Draft {
   int64_t extentOf(const Band& band, const std::string& loop) const;
   /// Whether that is more than a guess.
   bool knowsExtent(const Band& band, const std::string& loop) const;
-  /// Whether threads are to be used, and no loop around the band has taken them.
+  /// Whether threads are to be used, no loop around the band has taken them, and it has room for
+  /// them.
   bool mayFork(const Band& band) const;
   /// The length of a loop of the band, if it is inside a tile already.
   std::optional<int64_t> tileOf(const Band& band, const std::string& loop) const;

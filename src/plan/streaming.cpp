@@ -149,7 +149,7 @@ class StreamingSketch {
     if (inner == band_.loops.back() && std::ranges::all_of(band_.statements, sumsRows)) return 1;
     if (countOf([&](auto& a) { return a.isTransposed(outer, inner); }) > 0)
       return std::clamp(lanesOf(band_, draft_.target()), kMostJammed, 2 * kMostJammed);
-    if (countOf([&](auto& a) { return isShared(a) && jumpsAlong(a.expr, inner); }) > 0) return 8;
+    if (countOf([&](auto& a) { return isShared(a) && !a.isContiguous(inner); }) > 0) return 8;
     if (countOf(isShared) > 0) return kSharingRows;
     // The rows of a skewed tile start and end anywhere, and its neighbours are in the cache.
     return hasNeighbours(outer) && !draft_.spanOf(band_, outer) ? kStencilRows : 1;
@@ -347,8 +347,9 @@ class StreamingSketch {
         outer.push_back(tiles(inner, chunk));
       }
       along = tiles(inner, width);
-      if (held.empty() && sums.empty() && !inStrips && needsColumns(inner)) {
-        const int64_t count = chooseColumn(inner, width);
+      if ((held.empty() ? sums.empty() : inner != band_.loops[0]) && !inStrips &&
+          needsColumns(inner)) {
+        const int64_t count = held.empty() ? chooseColumn(inner, width) : 1;
         if (count > 1) arguments.insert(arguments.begin() + 1, std::to_string(count * width));
         outer.insert(outer.begin(), tiles(inner, count * width));
       }

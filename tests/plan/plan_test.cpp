@@ -91,8 +91,17 @@ TEST(Sketches, BlockAndThreadAProductThatSumsInAWorkArray) {
 TEST(Sketches, BlockWhatIsReusedWhateverItComputes) {
   for (const char* term : {"A[i][k] * B[k][j]", "(A[i][k] - B[j][k]) * (A[i][k] - B[j][k])"})
     EXPECT_THAT(planOf(kIj + loop('k') + "C[i][j] += " + term + ";"),
-                AllOf(HasSubstr("pack A[i][k]"), HasSubstr("pack B["), HasSubstr("C in registers"),
-                      HasSubstr("for j, vector"), HasSubstr("parallel")));
+                AllOf(HasSubstr("pack B["), HasSubstr("C in registers"), HasSubstr("for j, vector"),
+                      HasSubstr("parallel")));
+}
+
+TEST(Sketches, PackRowsOnlyIfTheyCannotBeReadInPlace) {
+  const auto planWith = [](const std::string& rows) {
+    return planOf(kIj + loop('k') + "C[i][j] += " + rows + " * B[k][j];");
+  };
+  EXPECT_THAT(planWith("A[i][k]"), Not(HasSubstr("pack A")));
+  EXPECT_THAT(planWith("A[k][i]"), HasSubstr("pack A[k][i]"));
+  EXPECT_THAT(planWith("(A[i][k] + 1)"), HasSubstr("pack A[i][k] + 1"));
 }
 
 TEST(Sketches, TileAProductWithOneSideInItsCondition) {

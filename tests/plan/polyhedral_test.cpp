@@ -80,6 +80,22 @@ TEST(Diagonals, WhatLiesOffThemIsPacked) {
                       Not(HasSubstr("expand"))));
 }
 
+TEST(Diagonals, ThreadsMeetOnceForEachPanelAndNotAtEachPivot) {
+  for (const char* nest : {R"(for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++) {
+                                A[i][k] /= A[k][k];
+                                for (int j = k + 1; j < n; j++) A[i][j] -= A[i][k] * A[k][j]; })",
+                           R"(for (int i = 0; i < m; i++) for (int j = 0; j < n; j++)
+                                for (int k = i + 1; k < m; k++) B[i][j] += A[k][i] * B[k][j];)"}) {
+    int forks = 0;
+    forEachLoop(planFor(nest).schedule, [&](const Path& path) {
+      if (path.back()->mapping != Mapping::Parallel) return;
+      ++forks;
+      EXPECT_TRUE(std::ranges::all_of(path, [](auto* loop) { return countsTiles(*loop); }));
+    });
+    EXPECT_GE(forks, 2) << nest;
+  }
+}
+
 TEST(Diagonals, ProductsThatComeApartNeedNoPeeling) {
   EXPECT_THAT(scriptFor(R"(for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {
                 for (int k = 0; k < i; k++) C[k][j] += B[i][j] * A[i][k];

@@ -83,6 +83,9 @@ bool sketchDiagonal(const Nest& nest) {
       return false;
     if (!peel(nest, off, std::string(outermost()->name), size)) return false;
   }
+  if (Draft whole = draft; draft.chooseWhether(nest.band(), "panels", true) &&
+                           !separatePanels(nest, pieces[0].statement, size))
+    draft = std::move(whole);
   nest.separate();
   return true;
 }

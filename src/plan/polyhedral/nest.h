@@ -53,6 +53,9 @@ bool sketchSkewedTiles(const Nest& nest, FusionPolicy fusion);
 /// For a factorisation or a triangular product: tiles the loop of a product's terms, outermost, and
 /// peels what lies off the diagonal, which is a plain product.
 bool sketchDiagonal(const Nest& nest);
+/// Of the loop that holds the `diagonal` statement inside such a tile, what reaches beyond the tile
+/// follows it as panels. Their rows are independent, so threads meet once and not at each pivot.
+bool separatePanels(const Nest& nest, const std::string& diagonal, int64_t size);
 /// The statements that could be blocked if they had their loops to themselves.
 StatementList productsIn(const Nest& nest);
 
