@@ -25,7 +25,7 @@ struct TileBlock {
   /// Constraints on the points that `whole` leaves out. What is computed past them comes from the
   /// padding of packs and from `standIns`, and is never stored. Empty unless there is one action.
   Constraints edge;
-  /// Loads, and what replaces each: the same inside the edge, and past it the nearest row inside.
+  /// Loads, and what replaces each in every tile: past the edge it reads the nearest row inside.
   std::vector<std::pair<Expr, Expr>> standIns;
 
   /// What is left to test of an action's domain, in a whole tile or in any; nothing if it never

@@ -59,12 +59,13 @@ bool confine(const Expr& load, const TileBlock& block, Padding& padding) {
   const Constraints& domain = block.actions[0]->domain;
   if (isIndirect(load) || !projectsExactly(domain, others)) return false;
   const Constraints read = projectOut(domain, others);
-  const bool hasRows =
+  const bool mayClamp =
       own && own->mapping == Mapping::Unrolled && projectsExactly(read, {own->variable});
   Constraints bounds;
   for (const Affine& constraint : simplify(read, block.known))
-    (hasRows && cutsOffTargets(constraint, block) ? bounds : padding.needed).push_back(constraint);
+    (mayClamp && cutsOffTargets(constraint, block) ? bounds : padding.needed).push_back(constraint);
   if (bounds.empty()) return true;
+  // With some row of the tile inside the bounds, every clamped row lies in the tile too.
   padding.needed = join(std::move(padding.needed), projectOut(read, {own->variable}));
   padding.standIns.emplace_back(load, clamped(load, own->variable, bounds));
   return true;

@@ -168,8 +168,8 @@ class TileWriter {
     }
   }
 
-  /// It is copied an element at a time in any case, and with a pointer for each lane there would be
-  /// too few registers.
+  /// Such a pack is copied an element at a time in any case, and with a pointer for each lane there
+  /// would be too few registers.
   bool isWideGather() const {
     return gathersPack() && std::ssize(tile_.copies) * tile_.vector.lanes() > kMostGatheredRows;
   }

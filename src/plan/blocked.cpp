@@ -222,15 +222,15 @@ class BlockedSketch {
     });
   }
 
-  /// Rows are read where they lie if there is a register for the address of each.
+  /// Rows that are read in place need a register for the address of each.
   bool packsRows(int64_t rows) const {
     constexpr int64_t kAddressRegisters = 8;
     return !liesAlong(operands_.ofRows, roles_.terms) ||
            rows * std::ssize(operands_.ofRows) > kAddressRegisters;
   }
 
-  /// Columns are if next to all their tiles are whole, and they fit the first cache or few strips
-  /// of rows read them.
+  /// Columns that are read in place are slow in partial tiles, and slow to read again unless the
+  /// first cache holds them.
   bool packsColumns() const {
     const int64_t width = draft_.extentOf(band_, roles_.columns);
     const int64_t bytes = bytesPerTerm(columns_) * draft_.extentOf(band_, roles_.terms);

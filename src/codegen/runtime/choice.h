@@ -6,7 +6,7 @@ typedef struct {
   double work, work_per_thread;   // The least for which it pays.
   int team;                       // The most threads that it uses; 0 for all.
   double work_before_threads;
-  unsigned long bytes;  // The least for which it pays, below the size that it was tuned for.
+  unsigned long bytes;  // The least that a call must touch, below the size that it was tuned for.
 } lw_variant;
 
 typedef struct {

@@ -29,7 +29,9 @@ std::optional<Piece> peelBeyondTile(const Nest& nest, const std::string& name, i
     if (own == subscripts.end() ||
         !implies(statement.domain, counter - Affine::of(loops[1]->iteratorOf(s))))
       continue;
-    Piece piece{{}, loops[depth]->name, depth, own - subscripts.begin()};
+    Piece piece{name, loops[depth]->name, depth, own - subscripts.begin()};
+    if (implies(statement.domain, counter - (Affine::of(loops[0]->iteratorOf(s)) + 1) * size))
+      return piece;
     if (!draft.attempt({{"peel", {name, tiles(piece.loop, size), ">", loops[0]->name}}})) continue;
     piece.statement = nest.nameOf(s + 1);
     return piece;
@@ -38,10 +40,12 @@ std::optional<Piece> peelBeyondTile(const Nest& nest, const std::string& name, i
 }
 
 /// The pieces of each dimension get a nest after the diagonal tile, with that dimension outermost.
+/// With `i` as that loop, (tile, p, pivot, a, i, b, ...) becomes (tile, p', i, 0, pivot, s, ...).
 bool gatherPieces(const Nest& nest, const std::vector<Piece>& pieces) {
   const Schedule& schedule = nest.draft().unsettled();
   AffineSchedule target;
   target.times = timesOf(schedule, target.quotients);
+  // The places in the tile move apart, so that each is followed by one for every dimension.
   const int64_t room = 2 + std::ranges::max(pieces, {}, &Piece::dimension).dimension;
   for (Time& time : target.times)
     if (time.rows.size() > kPlaceInTile) time.rows[kPlaceInTile] = time.rows[kPlaceInTile] * room;
@@ -61,7 +65,9 @@ bool gatherPieces(const Nest& nest, const std::vector<Piece>& pieces) {
 bool cutIntoStrips(const Nest& nest, const std::string& name) {
   Draft& draft = nest.draft();
   const Path loops = loopsAround(draft.schedule(), statementNamed(draft.model(), name));
-  if (countsTiles(*loops[1]) || loops[1]->rows.size() == 1) return true;
+  if (loops.size() < 3) return false;
+  const bool isAlone = statementsIn(*loops[1]).size() == 1;
+  if (isAlone || countsTiles(*loops[1])) return true;
   const std::string along = loops[1]->name, pivot = loops[2]->name;
   const int64_t rows = draft.choose(nest.band(), "strip", {8, 16, 32, 64}, 32);
   return draft.attempt(
