@@ -11,7 +11,6 @@ namespace {
 
 /// Where the results of a tile wait while those inside the domain are picked out.
 const std::string kScratch = "lw_tile";
-constexpr int kCacheLine = 64;
 
 /// Joins neighbours first, so that few operations wait for one another.
 Expr pairwise(const Expr& update, std::span<const Expr> terms) {

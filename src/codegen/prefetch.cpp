@@ -8,8 +8,6 @@
 namespace lw {
 namespace {
 
-constexpr int64_t kCacheLine = 64;
-
 /// The constant parts of a load's subscripts.
 std::vector<int64_t> offsetsOf(const Expr& load) {
   std::vector<int64_t> offsets(load.operands.size());

@@ -6,6 +6,7 @@
 
 #include "analysis/reductions.h"
 #include "analysis/subscripts.h"
+#include "codegen/neighbours.h"
 #include "codegen/prefetch.h"
 #include "codegen/squares.h"
 #include "ir/certain.h"
@@ -162,6 +163,7 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
   const std::vector<Square> squares = holdSquares(tile, updates);
   tile.vector.restart(harmlessIn(updates, roomyLocalsOf(tile)));
   for (const Square& square : squares) loadSquare(tile, square);
+  Neighbours neighbours(tile, updates);
   for (auto first = updates.begin(); first != updates.end();) {
     auto end = first + 1;
     while (end != updates.end() && end->conditions == first->conditions &&
@@ -169,10 +171,11 @@ void writeTileBody(Tile& tile, const Conditions& conditions, const Accumulators*
       ++end;
     tile.vector.where(first->conditions, [&] {
       for (const Update& update : std::span(first, end)) {
+        const Expr value = neighbours.inRegisters(update.value);
         if (streams && mayBypassCaches(update, tile))
-          tile.vector.assignPastCaches(update.target, update.value);
+          tile.vector.assignPastCaches(update.target, value);
         else
-          tile.vector.assign(update.target, update.value, update.isReduction);
+          tile.vector.assign(update.target, value, update.isReduction);
       }
     });
     first = end;

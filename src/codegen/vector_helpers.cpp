@@ -183,6 +183,10 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
       return skipped + ((lane & size) != 0 ? lanes + lane - size : lane);
     });
   }
+  if (operation.starts_with("from")) {
+    const int first = std::stoi(std::string(operation.substr(4)));
+    return shuffle(shape, lanes, [&](int lane) { return first + lane; });
+  }
   if (operation.starts_with("weave"))
     return weave(shape, std::stoi(operation.substr(5)), operation.back() - '0');
   if (operation.starts_with("to_") && other) return conversion(shape, *other);

@@ -192,6 +192,10 @@ std::vector<Expr> VectorText::transposed(const std::vector<Expr>& rows) {
   return columns;
 }
 
+Expr VectorText::shifted(const Expr& low, const Expr& high, int64_t lane) {
+  return held(values_.apply(fmt::format("from{}", lane), low.type, {valueOf(low), valueOf(high)}));
+}
+
 std::vector<Expr> VectorText::woven(const std::vector<Expr>& columns) {
   std::vector<Vector> threads(columns.size());
   std::ranges::transform(columns, threads.begin(), [&](const Expr& c) { return valueOf(c); });

@@ -48,6 +48,9 @@ class VectorText {
   bool fitsOneRegister(Type type) const { return values_.shapeOf(type).lanes == lanes(); }
   /// Swaps rows and lanes. There is a row for each lane, and each fits one register.
   std::vector<Expr> transposed(const std::vector<Expr>& rows);
+  Expr inRegister(const Expr& value) { return held(values_.named(valueOf(value))); }
+  /// The lanes of `low` from that one on, and then the first of `high`. Each fits one register.
+  Expr shifted(const Expr& low, const Expr& high, int64_t lane);
   /// The first lane of each column in turn, then the second, and so on. Each fits one register.
   std::vector<Expr> woven(const std::vector<Expr>& columns);
   using Join = std::function<Expr(const Expr&, const Expr&)>;

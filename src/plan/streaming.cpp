@@ -223,10 +223,10 @@ class StreamingSketch {
     // Such loads take longer than an addition does, and more lanes only lengthen the remainder.
     if (sums && rows == 1 && walksDownColumn(inner) && !draft_.isRandom())
       return draft_.choose(band_, "width", {lanes / 2, lanes, 2 * lanes, 4 * lanes}, kMostJammed);
+    const bool streamsPartsOfLines = streams && draft_.target().vectorBytes < 64;
     const int64_t wanted =
-        sums      ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), isTall ? 2 : 1)
-        : streams ? 2
-                  : 1;
+        sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), isTall ? 2 : 1)
+             : (streamsPartsOfLines ? 2 : 1);
     const bool isWhole = isTall && draft_.extentOf(band_, inner) % (wanted * lanes) == 0;
     const int64_t leastTiles = draft_.spanOf(band_, inner) || isWhole ? 1 : 4;
     const int64_t fitting =

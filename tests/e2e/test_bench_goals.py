@@ -58,6 +58,16 @@ def test_a_simulated_team_takes_as_long_as_its_busiest_thread(work, body, span):
     assert f"span {span}\nforks 1\n" in work.run("./a.out").stdout
 
 
+@pytest.mark.full
+def test_every_small_product_agrees_with_openblas(work):
+    env = {"PYTHONPATH": str(ROOT), "LOOPWRIGHT": str(TOOL)}
+    options = ["products", "--budget=0", "--runs=1", "--json=out.json"]
+    work.run(sys.executable, "-m", "bench", *options, env=env)
+    samples = json.loads(work.read("out.json"))["products"]["samples"]
+    assert len(samples) > 5
+    assert all({"untuned", "OpenBLAS"} <= times.keys() for times in samples.values())
+
+
 def test_a_product_is_shared_among_many_threads(work):
     env = {"PYTHONPATH": str(ROOT), "LOOPWRIGHT": str(TOOL)}
     options = ["scaling", "--kernels=gemm", "--json=out.json"]

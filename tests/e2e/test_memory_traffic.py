@@ -1,17 +1,21 @@
 """Operands read in place, stores past the caches, scratch memory, and data that fits a cache."""
 
+from pathlib import Path
+
 import pytest
 
 # Each array lies against a page that cannot be touched: the one after it, then the one before.
-PRODUCT = """
+FENCED = """
 #include <sys/mman.h>
-static double *fenced(long count, int is_first) {{
+static double *fenced(long count, int is_first) {
   char *pages = mmap(0, 18 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   mprotect(pages + 4096, 16 * 4096, PROT_READ | PROT_WRITE);
   double *values = is_first ? (double *)(pages + 4096) : (double *)(pages + 17 * 4096) - count;
   for (long i = 0; i < count; i++) values[i] = i * 7 % 11 - 5;
   return values;
-}}
+}
+"""
+PRODUCT = """
 __attribute__((noinline)) void f(int m, int n, int p, double *a, double *b, double *c) {{
 #pragma loopwright
   for (int i = 3; i < m + 3; i++)
@@ -52,9 +56,39 @@ TILES = """
 @pytest.mark.parametrize("shape", ["1", "j <= i", "j > i", "k < i"])
 @pytest.mark.parametrize("march", ["native", pytest.param("x86-64", marks=pytest.mark.full)])
 def test_rows_past_the_edge_of_a_product_are_not_read(work, pack, shape, march):
-    source = PRODUCT.format(shape=shape)
+    source = FENCED + PRODUCT.format(shape=shape)
     assert work.output_under(TILES + pack, source, "-O1", f"-march={march}") == "0 of 125440\n"
     assert work.profile("./a.out")[0]["optimised_calls"] == 7 * 35
+
+
+@pytest.mark.skipif("avx512vl" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
+@pytest.mark.parametrize(
+    ("offsets", "stored", "width"),
+    [((-1, 0, 1), 0, 8), ((-1, 1), 0, 16), ((-3, -1, 2, 9), 0, 32), ((0, 1, 2), 1, 16)],
+)
+def test_shifted_neighbours_read_nothing_past_the_row(work, offsets, stored, width):
+    value = " + ".join(f"{10**n} * a[i + {offset}]" for n, offset in enumerate(offsets))
+    source = f"""
+        __attribute__((noinline)) void f(int m, int n, double *a, double *b) {{
+        #pragma loopwright
+          for (int i = m; i < n; i++) b[i + {stored}] = {value};
+        }}
+        int main(void) {{
+          long checked = 0, wrong = 0;
+          for (int n = 400; n < 466; n++)
+            for (int side = 0; side < 2; side++) {{
+              double *a = fenced(n + {offsets[-1] - offsets[0]}, side) - {offsets[0]}, b[500];
+              f(0, n, a, b);
+              for (int i = 0; i < n; i++, checked++) wrong += b[i + {stored}] != {value};
+            }}
+          printf("%ld of %ld\\n", wrong, checked);
+        }}
+    """
+    script = f"tile S0 i {width}\nvectorize S0 i\n"
+    output = work.output_under(script, FENCED + source, "-O2", "-march=skylake-avx512")
+    assert output == "0 of 57090\n"
+    assert "= lw_from1_f64x8(" in work.read("out.c")
+    assert work.profile("./a.out")[0]["optimised_calls"] == 132
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
