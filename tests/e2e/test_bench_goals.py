@@ -68,11 +68,15 @@ def test_every_small_product_agrees_with_openblas(work):
     assert all({"untuned", "OpenBLAS"} <= times.keys() for times in samples.values())
 
 
-def test_a_product_is_shared_among_many_threads(work):
+@pytest.mark.parametrize(
+    ("kernel", "of_16", "of_64"),
+    [("gemm", 12, 32), pytest.param("heat-3d", 10, 24, marks=pytest.mark.full)],
+)
+def test_a_kernel_is_shared_among_many_threads(work, kernel, of_16, of_64):
     env = {"PYTHONPATH": str(ROOT), "LOOPWRIGHT": str(TOOL)}
-    options = ["scaling", "--kernels=gemm", "--json=out.json"]
+    options = ["scaling", f"--kernels={kernel}", "--json=out.json"]
     work.run(sys.executable, "-m", "bench", *options, env=env)
-    row = json.loads(work.read("out.json"))["scaling"]["rows"]["gemm"]
-    assert 12 < row["balance, 16"] <= 16
-    assert 32 < row["balance, 64"] <= 64
+    row = json.loads(work.read("out.json"))["scaling"]["rows"][kernel]
+    assert of_16 < row["balance, 16"] <= 16
+    assert of_64 < row["balance, 64"] <= 64
     assert row["speed-up, 16"] < row["balance, 16"]

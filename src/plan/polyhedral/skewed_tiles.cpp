@@ -9,6 +9,8 @@
 namespace lw {
 namespace {
 
+constexpr int kThreadsOfOneSide = 4;
+
 /// The other side of a diamond, in the counters of a band's first two loops:
 /// `rate * first - second + shift`.
 struct Mirror {
@@ -169,8 +171,17 @@ class SkewedTiles {
     const auto inParallel = [&](size_t d) {
       return all_.step("parallel", {tileLoops_[d], "dynamic"});
     };
-    if (!draft_.attempt({inParallel(0)}) && !draft_.attempt({inParallel(1)}))
-      nest_.attempt({all_.step("skew", {tileLoops_[0], tileLoops_[1]}), inParallel(1)});
+    const auto inFronts = [&](size_t d) {
+      return all_.step("skew", {tileLoops_[0], tileLoops_[d]});
+    };
+    if (draft_.attempt({inParallel(0)})) return;
+    // A volume has few tiles along each side, so many threads need a front of two dimensions.
+    if (loops_.size() > 3 && draft_.threads() > kThreadsOfOneSide &&
+        draft_.chooseWhether(nest_.band(), "wide_front", true) &&
+        nest_.attempt({inFronts(1), inFronts(2), inParallel(1),
+                       all_.step("collapse", {tileLoops_[1], tileLoops_[2]})}))
+      return;
+    if (!draft_.attempt({inParallel(1)})) nest_.attempt({inFronts(1), inParallel(1)});
   }
 
   const Nest& nest_;
