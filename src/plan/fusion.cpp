@@ -160,7 +160,10 @@ void jam(Draft& draft, const Band& band, Fusion fusion) {
   const auto gainsNothing = [&](size_t s) {
     return draft.model().statements[s].iterators.size() == 1 || sumsRowsOfUnknownLength(draft, s);
   };
-  const int64_t likely = std::ranges::all_of(band.statements, gainsNothing) ? 1 : 4;
+  const auto isSum = [&](size_t s) { return draft.model().statements[s].reduction.has_value(); };
+  const bool hasRoom =
+      draft.target().vectorRegisters >= 32 && std::ranges::all_of(band.statements, isSum);
+  const int64_t likely = std::ranges::all_of(band.statements, gainsNothing) ? 1 : hasRoom ? 8 : 4;
   const int64_t rows = fusion == Fusion::OfBlocks
                            ? chooseStrip(draft, band)
                            : draft.choose(band, "rows", {1, 2, 3, 4, 6, 8}, likely);
