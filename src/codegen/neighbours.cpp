@@ -10,7 +10,7 @@ Neighbours::Neighbours(Tile& tile, const std::vector<Update>& updates) : vector_
   const Census census(updates);
   // Narrower elements have no single instruction for the shift.
   const auto fillsLine = [&](const Expr& access) {
-    return bytesOf(access.type) >= 4 && vector_.lanes() * bytesOf(access.type) == kCacheLine &&
+    return bytesOf(access.type) >= 4 && vector_.lanes() == kCacheLine / bytesOf(access.type) &&
            vector_.fitsOneRegister(access.type);
   };
   const auto hasNeighbours = [&](const Family& family) {

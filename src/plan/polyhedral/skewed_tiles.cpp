@@ -94,7 +94,7 @@ class SkewedTiles {
       return draft_.choose(nest_.band(), knob, {64, 128, 256, 512, 1024, 2048}, 512);
     int64_t seed = count == 2 ? 64 : count == 3 && inDiamonds ? 32 : 16;
     // The threads need tiles to share, and a wavefront has on average half of those in a row.
-    const int64_t wanted = draft_.threads() * (inDiamonds ? 1 : 2);
+    const int wanted = draft_.threads() * (inDiamonds ? 1 : 2);
     while (depth < 2 && seed > 16 && draft_.extentOf(all_, loops_[1]) / seed < wanted) seed /= 2;
     return draft_.choose(nest_.band(), knob, {4, 8, 16, 32, 64, 128, 256}, seed);
   }
