@@ -104,7 +104,9 @@ std::string ScalarText::element(const Expr& load) const {
     const Expr& subscript = load[d].op == Op::Indirect ? load[d][0] : load[d];
     const Affine& stride = layout.strides[d];
     if (d == 0 && layout.rowPointers)
-      base += "[" + (*this)(subscript) + "]";
+      base += stride == 1
+                  ? fmt::format("[{}]", (*this)(subscript))
+                  : fmt::format("[{} * {}]", operand(cast(Type::I64, subscript)), stride.constant);
     else if (subscript.op == Op::Index && stride.isConstant())
       rest += subscript.index * stride.constant;
     else if (stride == 1)

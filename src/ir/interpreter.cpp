@@ -174,8 +174,9 @@ class Interpreter {
 
   char* addressOf(const Expr& element) {
     const Storage& array = arrays_.at(element.name);
-    char* base = array.rowPointers ? reinterpret_cast<char**>(array.base)[evaluate(element[0]).i]
-                                   : array.base;
+    char* base = array.base;
+    if (array.rowPointers)
+      base = reinterpret_cast<char**>(base)[evaluate(element[0]).i * array.strides.at(0)];
     uint64_t offset = 0;
     for (size_t i = array.rowPointers ? 1 : 0; i < element.operands.size(); ++i)
       offset += static_cast<uint64_t>(evaluate(element[i]).i) * array.strides.at(i);

@@ -71,7 +71,8 @@ struct Array {
   Type element;
   /// I64 constants, or I64 scalars that are not written. Empty for a single element.
   std::vector<Expr> strides;
-  /// The base is a table of pointers, and the first subscript picks one; strides[0] is 1.
+  /// The base is a table of pointers, and the first subscript picks one. strides[0] is then a
+  /// constant that counts pointers; it is more than 1 if each is a member of a struct.
   bool rowPointers = false;
   /// Two such arrays do not overlap where either is written.
   bool restricted = false;

@@ -97,8 +97,9 @@ Difference readDifference(const fs::path& path, const Region& region) {
     type = region.scalars[found.slot].type;
   } else {
     const Array& array = region.arrays.at(found.slot - region.scalars.size());
-    element = fmt::format("{}{}[{}]", array.name,
-                          array.rowPointers ? fmt::format("[{}]", found.row) : "", found.element);
+    element = array.name;
+    if (array.rowPointers) element += fmt::format("[{}]", found.row / array.strides.at(0).bits);
+    element += fmt::format("[{}]", found.element);
     type = array.element;
   }
   return {found.time,

@@ -146,3 +146,39 @@ def test_every_rank_is_seen_under_mpirun(work: Workspace) -> None:
     assert said.count(" 0 dropped") == 2
     assert [key.split()[-1] for key in keys(work)] == ["size=5", "size=6"]
     assert not list(work.path.glob("loopwright-*"))
+
+
+def test_the_rows_of_a_vector_of_vectors_are_tuned_and_verified(work: Workspace) -> None:
+    work.write(
+        "app.cpp",
+        """
+        #include <cstdio>
+        #include <vector>
+        using Rows = std::vector<std::vector<int>>;
+        void add(int n, Rows &y, const Rows &x) {
+        #pragma loopwright
+          for (int i = 1; i < n; i++)
+            for (int j = 0; j < n; j++) y[i][j] += 12345 * x[j][i];
+        }
+        int main() {
+          Rows x(300, std::vector<int>(300)), y = x;
+          x[4][7] = 1;
+          add(300, y, x);
+          std::printf("%d\\n", y[7][4]);
+        }
+        """,
+    )
+    work.tool("g++", "-O2", "-fopenmp", "app.cpp", "-o", "app")
+    assert work.profile("./app")[0]["optimised_calls"] == 1
+    tuned = work.tool("tune", "--budget=0s", "--", "./app")
+    assert " 0 dropped" in tuned.stderr
+    assert len(keys(work)) == 1
+
+    work.tool("--pick=random:1", "emit", "app.cpp", "-o", "out.cpp", "--", "g++", "-O2")
+    ours, users = work.read("out.cpp").split("#include <cstdio>")
+    wrong = re.sub(r"\b12345\b", "12346", ours)
+    (work.path / "out.cpp").write_text(wrong + "#include <cstdio>" + users)
+    work.run("g++", "-O2", "out.cpp", "-o", "app")
+    verified = work.tool("verify", "--", "./app", status=1)
+    assert "y[7][4] is 12345 as written, and 12346 when" in verified.stderr
+    assert verified.stdout == "12345\n"

@@ -46,7 +46,8 @@ LW_INLINE int lw_add_rows(lw_survey* survey, int slot, const void* table, long s
   typedef const void* lw_row __attribute__((may_alias));
   long row;
   if (!table || !lw_add_box(survey, slot, LW_WHOLE, table, sizeof(lw_row), sides, 1, 0)) return 0;
-  for (row = sides->first; row <= sides->last && !survey->overflowed; ++row)
+  for (row = sides->first * sides->stride;
+       row <= sides->last * sides->stride && !survey->overflowed; row += sides->stride)
     if (!lw_add_box(survey, slot, row, ((const lw_row*)table)[row], size, sides + 1, rank - 1,
                     flags & LW_WRITTEN))
       return 0;

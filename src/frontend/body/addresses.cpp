@@ -19,6 +19,9 @@ std::string baseOf(const Place& place) {
 }  // namespace
 
 Refusal Addresses::unknownAddress(const Place& place) const {
+  if (!place.rowTable.empty())
+    return {line_, fmt::format("it uses the length or the address of a row of '{}'", place.path),
+            "put the length in a variable before the nest, and use subscripts"};
   return {line_, fmt::format("it uses the address of '{}' as a value", place.path)};
 }
 

@@ -11,22 +11,10 @@
 namespace lw {
 namespace {
 
-constexpr int64_t kPointerBytes = 8;
-
 /// Adds the objects that an expression loads, in the order in which it names them to the end.
 void addLoads(const Expr& expr, std::vector<std::string>& names) {
   for (const Expr& operand : expr.operands) addLoads(operand, names);
   if (isLoad(expr) && std::ranges::count(names, expr.name) == 0) names.push_back(expr.name);
-}
-
-/// To take the address of a member of `*p` is an error if `p` is null, as it may be for no
-/// elements.
-std::string baseOf(const Place& place) {
-  if (!place.rowTable.empty()) return place.rowTable;
-  const HoistedPointer* pointer = place.nullablePointer();
-  std::string address = place.spelling.address();
-  if (!pointer || !place.isMember) return address;
-  return fmt::format("{} ? {} : 0", pointer->spelling.pointer(), address);
 }
 
 }  // namespace
@@ -110,7 +98,7 @@ BoundRegion ObjectTable::bind(Block body) {
                       fmt::format("'{}' is a register variable that threads may share", place.path),
                       "drop the word `register`");
       bound.region.arrays.push_back(arrayOf(object, bound));
-      bases.push_back(baseOf(place));
+      bases.push_back(place.base());
     }
   }
   for (const auto& [a, b] : apart_) {
@@ -260,10 +248,9 @@ Array ObjectTable::arrayOf(const Object& object, BoundRegion& bound) {
   for (size_t i = 0; i < place.dimensions.size(); ++i) {
     if (!object.subscripted[i]) continue;
     const Dimension& dimension = place.dimensions[i];
-    if (array.rowPointers && i == 0) {
-      array.strides.push_back(integer(1));
-    } else if (dimension.bytes != 0) {
-      array.strides.push_back(integer(dimension.bytes / bytesOf(object.type)));
+    if (dimension.bytes != 0) {
+      const int64_t unit = array.rowPointers && i == 0 ? kPointerBytes : bytesOf(object.type);
+      array.strides.push_back(integer(dimension.bytes / unit));
       // The user's compiler has the last word on a struct's layout.
       if (dimension.isRecord && !dimension.text.empty())
         require(fmt::format("sizeof({}) == {}", dimension.text, dimension.bytes));

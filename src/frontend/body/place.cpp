@@ -35,6 +35,15 @@ const HoistedPointer* Place::nullablePointer() const {
   return !pointers.empty() && pointers.back().mayBeNull ? &pointers.back() : nullptr;
 }
 
+std::string Place::base() const {
+  if (!rowTable.empty()) return rowTable;
+  const HoistedPointer* pointer = nullablePointer();
+  if (!pointer || !isMember) return spelling.address();
+  // To take the address of a member of `*p` is an error if `p` is null, as it may be for no
+  // elements.
+  return fmt::format("{} ? {} : 0", pointer->spelling.pointer(), spelling.address());
+}
+
 Place Place::member(const Member& member) const {
   Place result = *this;
   if (record.empty() && hasSubscripts()) result.record = key;
@@ -85,7 +94,7 @@ Place Place::hoisted(bool mayBeNull) const {
 Place Place::rows() const {
   Place result = hoisted(true);
   result.pointers.pop_back();
-  result.rowTable = spelling.address();
+  result.rowTable = base();
   result.dimensions = {dimensions.back()};
   return result;
 }

@@ -9,6 +9,8 @@
 
 namespace lw {
 
+constexpr int64_t kPointerBytes = 8;
+
 /// How the call site refers to a piece of memory.
 struct Spelling {
   /// An lvalue if `isNamed`. Otherwise a `char *`, as the way there leads through a member that
@@ -74,13 +76,15 @@ struct Place {
   bool hasSameBase(const Place& other) const;
   /// The last pointer followed, unless it cannot be null.
   const HoistedPointer* nullablePointer() const;
+  /// What a region is given to reach it, in C: its address or table, with every subscript zero.
+  std::string base() const;
 
   Place member(const Member& member) const;
   /// The first element of the array that this is, or that hoisted() or rows() leads to.
   Place firstElement(Dimension dimension) const;
   /// What the pointer in this place leads to; it has no subscripts.
   Place hoisted(bool mayBeNull) const;
-  /// The same for an element of a table of pointers.
+  /// The same for an element of a table of pointers, or a pointer in an array of structs.
   Place rows() const;
 };
 

@@ -248,7 +248,8 @@ Target Lowering::followOuter(const Place& holder, clang::QualType type) {
     return {{target.firstElement(first)}};
   }
   const auto isSubscripted = [](const Dimension& d) { return d.subscript.has_value(); };
-  if (!holder.endsInDimension || type->isVariablyModifiedType() || !holder.rowTable.empty() ||
+  if (!type->isPointerType() || type->isVariablyModifiedType() || !holder.rowTable.empty() ||
+      holder.dimensions.back().bytes % kPointerBytes != 0 ||
       llvm::any_of(llvm::drop_end(holder.dimensions), isSubscripted))
     throw refusal(
         "the pointer " + inQuotes(holder.path) + " varies, and is not from a plain table of rows",
