@@ -130,10 +130,9 @@ Ways waysToRound(Shape shape, const std::string& function) {
     std::string_view neon;
     int mode;  ///< Of x86's rounding instructions.
   };
-  static const std::map<std::string, Spelling> kSpellings = {{"sqrt", {"fsqrt", 0}},
-                                                             {"floor", {"frintm", 9}},
-                                                             {"ceil", {"frintp", 10}},
-                                                             {"trunc", {"frintz", 11}}};
+  static const std::map<std::string, Spelling> kSpellings = {
+      {"sqrt", {"fsqrt", 0}},    {"floor", {"frintm", 9}}, {"ceil", {"frintp", 10}},
+      {"trunc", {"frintz", 11}}, {"rint", {"frintx", 4}},  {"nearbyint", {"frinti", 12}}};
   const auto [neon, mode] = kSpellings.at(function);
   const std::string a = raw(shape, "a");
   const std::string_view kind = packed(shape.type);

@@ -31,17 +31,18 @@ MathFunction describe(bool setsErrno, VectorForm form) {
 
 std::optional<MathFunction> findMathFunction(std::string_view name) {
   static const std::map<std::string_view, MathFunction> kFunctions = {
-      BOTH(fabs, false, Exact),     BOTH(fmin, false, TiesDiffer), BOTH(fmax, false, TiesDiffer),
-      BOTH(copysign, false, Exact), BOTH(floor, false, Exact),     BOTH(ceil, false, Exact),
-      BOTH(trunc, false, Exact),    BOTH(round, false, Exact),     BOTH(sqrt, true, Exact),
-      BOTH(cbrt, true, Glibc235),   BOTH(hypot, true, Glibc235),   BOTH(pow, true, Glibc222),
-      BOTH(exp, true, Glibc222),    BOTH(exp2, true, Glibc235),    BOTH(expm1, true, Glibc235),
-      BOTH(log, true, Glibc222),    BOTH(log2, true, Glibc235),    BOTH(log10, true, Glibc235),
-      BOTH(log1p, true, Glibc235),  BOTH(fmod, true, None),        BOTH(sin, true, Glibc222),
-      BOTH(cos, true, Glibc222),    BOTH(tan, true, Glibc235),     BOTH(asin, true, Glibc235),
-      BOTH(acos, true, Glibc235),   BOTH(atan, true, Glibc235),    BOTH(atan2, true, Glibc235),
-      BOTH(sinh, true, Glibc235),   BOTH(cosh, true, Glibc235),    BOTH(tanh, true, Glibc235),
-      BOTH(erf, true, Glibc235),    BOTH(erfc, true, Glibc235),
+      BOTH(fabs, false, Exact),      BOTH(fmin, false, TiesDiffer), BOTH(fmax, false, TiesDiffer),
+      BOTH(copysign, false, Exact),  BOTH(floor, false, Exact),     BOTH(ceil, false, Exact),
+      BOTH(trunc, false, Exact),     BOTH(round, false, Exact),     BOTH(sqrt, true, Exact),
+      BOTH(cbrt, true, Glibc235),    BOTH(hypot, true, Glibc235),   BOTH(pow, true, Glibc222),
+      BOTH(exp, true, Glibc222),     BOTH(exp2, true, Glibc235),    BOTH(expm1, true, Glibc235),
+      BOTH(log, true, Glibc222),     BOTH(log2, true, Glibc235),    BOTH(log10, true, Glibc235),
+      BOTH(log1p, true, Glibc235),   BOTH(fmod, true, None),        BOTH(sin, true, Glibc222),
+      BOTH(cos, true, Glibc222),     BOTH(tan, true, Glibc235),     BOTH(asin, true, Glibc235),
+      BOTH(acos, true, Glibc235),    BOTH(atan, true, Glibc235),    BOTH(atan2, true, Glibc235),
+      BOTH(sinh, true, Glibc235),    BOTH(cosh, true, Glibc235),    BOTH(tanh, true, Glibc235),
+      BOTH(erf, true, Glibc235),     BOTH(erfc, true, Glibc235),    BOTH(rint, false, Exact),
+      BOTH(nearbyint, false, Exact),
   };
   const auto found = kFunctions.find(name);
   if (found == kFunctions.end()) return std::nullopt;

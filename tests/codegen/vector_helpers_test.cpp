@@ -60,7 +60,7 @@ std::string checksOf(Shape shape) {
       check(fmt::format("to_{}", toString(to)), "a", fmt::format("({})a[l]", cName(to)));
   }
   if (isFloat(shape.type))
-    for (const std::string function : {"floor", "ceil", "trunc"})
+    for (const std::string function : {"floor", "ceil", "trunc", "rint", "nearbyint"})
       check(function, "a", "__builtin_" + function + "(a[l])");
   text += fmt::format("  m ^= m; if ({0}(m)) return 1; m[{1}] = -1; return !{0}(m);\n}}\n",
                       shape.mask().helper("any"), shape.lanes - 1);

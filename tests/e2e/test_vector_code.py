@@ -5,6 +5,7 @@ import re
 import pytest
 
 EXACT = ["fabs", "sqrt", "floor", "ceil", "trunc", "round", "copysign", "fmin", "fmax", "fmod"]
+EXACT += ["rint", "nearbyint"]
 CLOSE = ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "pow", "hypot", "erf"]
 CLOSE += ["erfc", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"]
 BINARY = ["copysign", "fmin", "fmax", "fmod", "pow", "hypot", "atan2"]

@@ -31,6 +31,8 @@ Type Lowering::storedType(clang::QualType type) const {
                   "copy the value into a plain variable before the nest");
   if (type->isPointerType())
     throw refusal("it uses a pointer as a number", "work with subscripts, not addresses");
+  if (type->isAnyComplexType())
+    throw refusal("it uses complex numbers", "write out the real and the imaginary parts");
   if (!type.hasAddressSpace()) {
     if (type->isSpecificBuiltinType(clang::BuiltinType::Float)) return Type::F32;
     if (type->isSpecificBuiltinType(clang::BuiltinType::Double)) return Type::F64;

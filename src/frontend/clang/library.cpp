@@ -26,6 +26,17 @@ llvm::StringRef builtinNameOf(const clang::CallExpr* invocation) {
   return name;
 }
 
+/// The braces of `std::min({...})` or `std::max({...})`, if it is such a call.
+const clang::InitListExpr* candidatesOf(const clang::CallExpr* invocation) {
+  const clang::FunctionDecl* function = invocation->getDirectCallee();
+  if (!function || !function->isInStdNamespace() || !function->getIdentifier() ||
+      !llvm::is_contained({"min", "max"}, function->getName()) || invocation->getNumArgs() != 1)
+    return nullptr;
+  const auto* list =
+      dyn_cast<clang::CXXStdInitializerListExpr>(invocation->getArg(0)->IgnoreImplicit());
+  return list ? dyn_cast<clang::InitListExpr>(list->getSubExpr()->IgnoreImplicit()) : nullptr;
+}
+
 /// A pointer before it became a `void *`.
 const clang::Expr* typed(const clang::Expr* pointer) {
   const auto* conversion = dyn_cast<clang::CastExpr>(pointer->IgnoreParens());
@@ -59,7 +70,20 @@ std::optional<Expr> repeated(const Expr& byte, Type type) {
 
 }  // namespace
 
+/// The first of equals wins, as in the library.
+Expr Lowering::extremeOf(const clang::InitListExpr* candidates, bool isLargest) {
+  Expr best = emitter_.keep("extreme", value(candidates->getInit(0)));
+  for (const clang::Expr* candidate : candidates->inits().drop_front()) {
+    const Expr next = emitter_.keep("candidate", value(candidate));
+    const Expr wins = isLargest ? make(Op::Less, {best, next}) : make(Op::Less, {next, best});
+    best = emitter_.keep("extreme", make(Op::Select, {wins, next, best}));
+  }
+  return best;
+}
+
 std::optional<Expr> Lowering::libraryValue(const clang::CallExpr* invocation) {
+  if (const clang::InitListExpr* candidates = candidatesOf(invocation))
+    return extremeOf(candidates, invocation->getDirectCallee()->getName() == "max");
   const llvm::StringRef name = builtinNameOf(invocation);
   const auto first = [&] { return emitter_.keep("argument", value(invocation->getArg(0))); };
   if (name == "expect") {

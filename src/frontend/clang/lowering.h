@@ -191,6 +191,7 @@ class Lowering {
 
   // library.cpp; each returns nothing if the function is not one that it knows.
   std::optional<Expr> libraryValue(const clang::CallExpr* invocation);
+  Expr extremeOf(const clang::InitListExpr* candidates, bool isLargest);
   std::optional<Target> libraryTarget(const clang::CallExpr* invocation);
   bool libraryEffect(const clang::CallExpr* invocation);
   void setBytes(const clang::CallExpr* invocation);
