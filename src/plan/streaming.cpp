@@ -240,7 +240,8 @@ class StreamingSketch {
   }
 
   /// Stores gain from bypassing the caches only if they fill more than those hold, and are not
-  /// read.
+  /// read. With vectors of less than a line they can take three times as long, so only tuning
+  /// tries them there.
   bool chooseStreaming(const std::string& inner) {
     if (draft_.isRandom()) return draft_.choose(band_, "streaming", {0, 1}, 0) != 0;
     int64_t written = 0;
@@ -256,8 +257,8 @@ class StreamingSketch {
       bytes *= draft_.extentOf(band_, loop);
     }
     const Target& target = draft_.target();
-    return bytes > 4.0 * target.l2Bytes &&
-           draft_.chooseWhether(band_, "streaming", bytes >= 2.0 * target.l3Bytes);
+    const bool isLikely = bytes >= 2.0 * target.l3Bytes && target.vectorBytes >= 64;
+    return bytes > 4.0 * target.l2Bytes && draft_.chooseWhether(band_, "streaming", isLikely);
   }
 
   /// A factor for a tile of that many points. Dice are kept from tiles that take minutes to

@@ -129,6 +129,23 @@ TEST(Borders, DoNotMakeTheirLoopLookShort) {
   EXPECT_THAT(toString(space.resolve({}).schedule), HasSubstr("for j, vector"));
 }
 
+TEST(Rows, AreSummedByEightsInAFusedLoopIfTheRegistersAllow) {
+  const Region region = nestOf(
+      "for (int i = 0; i < 2000; i++) {"
+      "  for (int j = 0; j < 2000; j++) y[i] += z[i * 2000 + j] * at[j];"
+      "  for (int j = 0; j < 2000; j++) x[j] += z[i * 2000 + j] * y[i];"
+      "}");
+  EXPECT_THAT(toString(planOf(region, "avx512").schedule), HasSubstr("i/8"));
+  EXPECT_THAT(toString(planOf(region, "avx2").schedule), HasSubstr("i/4"));
+}
+
+TEST(Stores, BypassTheCachesUntunedOnlyInWholeLines) {
+  const Region region = nestOf("for (int i = 0; i < 100000000; i++) y[i] = 2 * x[i];");
+  EXPECT_THAT(toString(planOf(region, "avx512").script), HasSubstr("streaming"));
+  EXPECT_THAT(toString(planOf(region, "avx2").script),
+              AllOf(HasSubstr("vectorize"), Not(HasSubstr("streaming"))));
+}
+
 TEST(AdoptedLoops, StayAsWrittenIfOnlyThreadsCanBeHad) {
   const std::string loop =
       "for (int i = 0; i < n; i++) y[i] = x[(long)i * i * i % m] / __builtin_fmod(z[i], 3);";
