@@ -1,7 +1,5 @@
 """Operands read in place, stores past the caches, scratch memory, and data that fits a cache."""
 
-from pathlib import Path
-
 import pytest
 
 # Each array lies against a page that cannot be touched: the one after it, then the one before.
@@ -61,7 +59,6 @@ def test_rows_past_the_edge_of_a_product_are_not_read(work, pack, shape, march):
     assert work.profile("./a.out")[0]["optimised_calls"] == 7 * 35
 
 
-@pytest.mark.skipif("avx512vl" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
 @pytest.mark.parametrize(
     ("offsets", "stored", "width"),
     [((-1, 0, 1), 0, 8), ((-1, 1), 0, 16), ((-3, -1, 2, 9), 0, 32), ((0, 1, 2), 1, 16)],
@@ -85,7 +82,8 @@ def test_shifted_neighbours_read_nothing_past_the_row(work, offsets, stored, wid
         }}
     """
     script = f"tile S0 i {width}\nvectorize S0 i\n"
-    output = work.output_under(script, FENCED + source, "-O2", "-march=skylake-avx512")
+    # Where the machine has no such vectors, the compiler splits them.
+    output = work.output_under(script, FENCED + source, "-O2", "-march=native", target="avx512")
     assert output == "0 of 57090\n"
     assert "= lw_from1_f64x8(" in work.read("out.c")
     assert work.profile("./a.out")[0]["optimised_calls"] == 132

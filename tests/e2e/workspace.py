@@ -55,11 +55,19 @@ class Workspace:
     def tool(self, *words: str | Path, **options: Any) -> Done:
         return self.run(TOOL, *words, **options)
 
-    def output_under(self, script: str, source: str, *flags: str, compiler: str = "gcc") -> str:
+    def output_under(
+        self,
+        script: str,
+        source: str,
+        *flags: str,
+        compiler: str = "gcc",
+        target: str | None = None,
+    ) -> str:
         """What a program prints when its region follows the script. It may call printf."""
         self.write("app.c", "int printf(const char *, ...);\n" + source)
         self.write("script", script)
-        self.tool("apply", "script", "app.c", "-o", "out.c", "--", compiler, *flags, "-fopenmp")
+        options = ["-o", "out.c", *(["--target", target] if target else [])]
+        self.tool("apply", "script", "app.c", *options, "--", compiler, *flags, "-fopenmp")
         self.run(compiler, *flags, "-fopenmp", "out.c")
         return self.run("./a.out").stdout
 
