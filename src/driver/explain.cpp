@@ -170,10 +170,13 @@ std::string verdictText(const MarkedRegion& marked, const RegionPlan& plan,
 }
 
 std::string toText(const std::vector<HintEffect>& effects) {
+  const auto roughly = [](double count) {
+    return count < 1e6 ? fmt::format("{:.0f}", count) : fmt::format("{:.1e}", count);
+  };
   std::string text;
   for (const auto& [hint, scripts] : effects)
-    text += hint.empty() ? fmt::format("about {:.6g} with no hints\n", scripts)
-                         : fmt::format("about {:.6g} ({:.2g} of those) after {}\n", scripts,
+    text += hint.empty() ? fmt::format("about {} with no hints\n", roughly(scripts))
+                         : fmt::format("about {} ({:.2g} of those) after {}\n", roughly(scripts),
                                        scripts / effects[0].scripts, hint);
   return text.empty() ? "" : section("Scripts to search among", text);
 }
