@@ -12,8 +12,8 @@ from bench.table import Table
 
 
 def measure_bandwidth(settings: Settings) -> Table:
-    table = Table("Untuned matrix-vector kernels, on 16 times the elements of the large size")
-    settings = replace(settings, dataset="huge", budget=0, polly=[], peers={}, translators={})
+    table = Table("Matrix-vector kernels, on 16 times the elements of the large size")
+    settings = replace(settings, dataset="huge", polly=[], peers={}, translators={})
     builder, roofline = Builder(settings), Roofline(settings)
     for kernel in select_kernels(["matrix-vector"]):
         with table.attempt(kernel.name):
