@@ -183,8 +183,8 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
       return skipped + ((lane & size) != 0 ? lanes + lane - size : lane);
     });
   }
-  if (operation.starts_with("from")) {
-    const int first = std::stoi(std::string(operation.substr(4)));
+  if (operation.starts_with("slide")) {
+    const int first = std::stoi(std::string(operation.substr(5)));
     return shuffle(shape, lanes, [&](int lane) { return first + lane; });
   }
   if (operation.starts_with("weave"))

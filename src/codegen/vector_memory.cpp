@@ -193,7 +193,7 @@ std::vector<Expr> VectorText::transposed(const std::vector<Expr>& rows) {
 }
 
 Expr VectorText::shifted(const Expr& low, const Expr& high, int64_t lane) {
-  return held(values_.apply(fmt::format("from{}", lane), low.type, {valueOf(low), valueOf(high)}));
+  return held(values_.apply(fmt::format("slide{}", lane), low.type, {valueOf(low), valueOf(high)}));
 }
 
 std::vector<Expr> VectorText::woven(const std::vector<Expr>& columns) {

@@ -85,7 +85,7 @@ def test_shifted_neighbours_read_nothing_past_the_row(work, offsets, stored, wid
     # Where the machine has no such vectors, the compiler splits them.
     output = work.output_under(script, FENCED + source, "-O2", "-march=native", target="avx512")
     assert output == "0 of 57090\n"
-    assert "= lw_from1_f64x8(" in work.read("out.c")
+    assert "= lw_slide1_f64x8(" in work.read("out.c")
     assert work.profile("./a.out")[0]["optimised_calls"] == 132
 
 
