@@ -161,6 +161,8 @@ def slurm() -> Iterator[dict[str, str]]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         ports = free_ports(1 + len(NODES))
         (folder / "slurm.conf").write_text(slurm_configuration(folder, ports))
+        # Nothing here uses control groups. Told which kind, slurmd does not look for them.
+        (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         env = {"SLURM_CONF": str(folder / "slurm.conf")}
         (folder / "key").touch(0o600)
         (folder / "key").write_bytes(os.urandom(64))
