@@ -44,7 +44,10 @@ std::string variantRow(const Dispatch& dispatch, const Toolchain& toolchain, con
     bytes = leastFootprint(*variant.schedule, dispatch.model, toolchain);
   }
   // A script that was measured to win in a size class is not held back from it.
-  if (variant.threads) thresholds.work = std::min(thresholds.work, std::pow(10, variant.sizeClass));
+  if (variant.threads) {
+    thresholds.work = std::min(thresholds.work, std::pow(10, variant.sizeClass));
+    bytes = std::min(bytes, toolchain.target.l2Bytes);
+  }
   if (variant.team)
     thresholds.workPerThread =
         std::min(thresholds.workPerThread, std::pow(10, variant.sizeClass) / variant.team);

@@ -82,9 +82,11 @@ int64_t leastFootprint(const Schedule& schedule, const std::shared_ptr<const Mod
   // Tiles across the sweeps of a stencil pay with short rows for keeping data in the cache.
   const bool tilesSweeps = schedule.model != written && !holdsSums &&
                            std::ranges::any_of(schedule.roots, runsTilesInOrder);
-  return tilesSweeps && vectorisesByItself(toolchain) && streamsAsWritten(written)
-             ? toolchain.target.l2Bytes / 4
-             : 0;
+  if (!tilesSweeps || !vectorisesByItself(toolchain) || !streamsAsWritten(written)) return 0;
+  // A volume needs far more points than a plane for its rows to be as long.
+  const auto sweepsVolume = [](const Statement& s) { return s.iterators.size() > 3; };
+  return std::ranges::any_of(written->statements, sweepsVolume) ? toolchain.target.l3Bytes / 4
+                                                                : toolchain.target.l2Bytes / 4;
 }
 
 }  // namespace lw

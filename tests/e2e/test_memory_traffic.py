@@ -165,3 +165,29 @@ def test_a_small_stencil_that_the_compiler_vectorises_runs_as_written(
     )
     work.tool("gcc", level, "app.c")
     assert work.profile("./a.out")[0]["optimised_calls"] == optimised
+
+
+@pytest.mark.parametrize(("side", "optimised"), [(40, 0), (64, 1)])
+def test_a_volume_is_tiled_only_once_it_is_large_and_keeps_its_rows_whole(work, side, optimised):
+    sweep = """
+        for (int i = 1; i < n - 1; i++)
+          for (int j = 1; j < n - 1; j++)
+            for (int k = 1; k < n - 1; k++)
+              {0}[i][j][k] = {1}[i - 1][j][k] + {1}[i + 1][j][k] + {1}[i][j - 1][k] +
+                             {1}[i][j + 1][k] + {1}[i][j][k - 1] + {1}[i][j][k + 1];
+    """
+    work.write(
+        "app.c",
+        f"""
+        double u[{side}][{side}][{side}], v[{side}][{side}][{side}];
+        void f(int steps, int n, double u[n][n][n], double v[n][n][n]) {{
+        #pragma loopwright
+          for (int t = 0; t < steps; t++) {{ {sweep.format("v", "u")} {sweep.format("u", "v")} }}
+        }}
+        int main(void) {{ f(20, {side}, u, v); }}
+        """,
+    )
+    work.tool("gcc", "-O3", "app.c")
+    assert work.profile("./a.out")[0]["optimised_calls"] == optimised
+    explained = work.tool("explain", "app.c", "--", "gcc", "-O3").stdout
+    assert "interchange S0 t/16 i/16 j/16 t i j k\n" in explained

@@ -10,6 +10,8 @@ namespace lw {
 namespace {
 
 constexpr int kThreadsOfOneSide = 4;
+/// As the size of a tile, kWhole leaves the loop uncut.
+constexpr int64_t kWhole = 1 << 20, kLongRow = 4096;
 
 /// The other side of a diamond, in the counters of a band's first two loops:
 /// `rate * first - second + shift`.
@@ -63,7 +65,7 @@ class SkewedTiles {
       sizes[d] = d == 0 && inDiamonds ? sizes[1] : chooseSize(d, inDiamonds);
 
     Script steps = inDiamonds ? reflect(*mirror, 1) : Script();
-    for (size_t d = 0; d < loops_.size(); ++d) {
+    for (size_t d = 0; d < loops_.size() && sizes[d] != kWhole; ++d) {
       steps.push_back(all_.step("tile", {loops_[d], std::to_string(sizes[d])}));
       tileLoops_.push_back(tiles(loops_[d], sizes[d]));
     }
@@ -90,6 +92,12 @@ class SkewedTiles {
     const size_t count = loops_.size();
     if (depth + 1 == all_.loops.size() && count == 2)
       return draft_.choose(nest_.band(), knob, {256, 512, 1024, 2048, 4096, 8192}, 4096);
+    // A volume's rows are short, so that to cut them would only add to the work of starting each.
+    if (depth + 1 == all_.loops.size() && count > 3) {
+      const bool isLong = draft_.knowsExtent(all_, loops_[depth]) &&
+                          draft_.extentOf(all_, loops_[depth]) > kLongRow;
+      return draft_.choose(nest_.band(), knob, {64, 128, 256, 512, kWhole}, isLong ? 512 : kWhole);
+    }
     if (depth + 1 == all_.loops.size())
       return draft_.choose(nest_.band(), knob, {64, 128, 256, 512, 1024, 2048}, 512);
     int64_t seed = count == 2 ? 64 : count == 3 && inDiamonds ? 32 : 16;
