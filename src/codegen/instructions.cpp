@@ -111,6 +111,7 @@ Ways waysToResize(Shape from, Shape to) {
 
 /// Each byte is cut out of the aligned word around it, which cannot reach into another page.
 Ways waysToGatherBytes(Shape shape, Type offset, const std::string& mask) {
+  if (shape.lanes <= 4) return {};  // So few are sooner loaded one by one.
   const Shape words{Type::I32, shape.lanes}, offsets{offset, shape.lanes};
   const Ways ways = waysToGather(words, offset, "");
   if (ways.empty()) return {};
