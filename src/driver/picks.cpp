@@ -14,9 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Not the build machine's count, so that builds are reproducible.
-constexpr int kNominalThreads = 8;
-
 PickedScript fromPoint(Point point, std::string origin) {
   PickedScript picked{.script = std::move(point.script),
                       .origin = std::move(origin),

@@ -149,11 +149,15 @@ class TaskTuner {
                 }};
   }
 
-  /// A build does not know the call's sizes, and so may have picked otherwise than the search
-  /// starts.
+  /// A build does not know the call's sizes or threads, and so may have picked otherwise than the
+  /// search starts.
   std::optional<Script> scriptOfUntunedBuild() const {
     Space space = task_.space;
-    space.conditions.sizes = task_.descriptor->region.hints.sizes;
+    const Hints& hints = task_.descriptor->region.hints;
+    space.conditions.sizes = hints.sizes;
+    if (space.conditions.threads > 1)
+      space.conditions.threads =
+          std::clamp(hints.maxThreads.value_or(kNominalThreads), 1, kNominalThreads);
     try {
       return space.resolve(modelChoice(space)).script;
     } catch (const std::runtime_error&) {

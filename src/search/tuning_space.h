@@ -9,6 +9,9 @@
 
 namespace lw {
 
+/// What a build plans for. Not the build machine's count, so that builds are reproducible.
+constexpr int kNominalThreads = 8;
+
 /// The target to plan for: the build's, or what a hint names if that has narrower vectors.
 Target plannedTarget(const Target& target, const Hints& hints);
 

@@ -182,3 +182,42 @@ def test_the_rows_of_a_vector_of_vectors_are_tuned_and_verified(work: Workspace)
     verified = work.tool("verify", "--", "./app", status=1)
     assert "y[7][4] is 12345 as written, and 12346 when" in verified.stderr
     assert verified.stdout == "12345\n"
+
+
+def test_the_script_of_the_untuned_build_is_among_those_timed(work: Workspace) -> None:
+    work.write(
+        "app.c",
+        """
+        void f(int n, double *c, const double *a) {
+        #pragma loopwright
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++)
+              for (int k = 0; k < n; k++) c[i * n + j] += a[i * n + k] * a[k * n + j];
+        }
+        double a[90000], c[90000];
+        int main(void) {
+          for (int i = 0; i < 90000; i++) a[i] = i % 7;
+          f(300, c, a);
+        }
+        """,
+    )
+    only_for_many = "i/768"
+    explained = [
+        work.tool("explain", *options, "app.c", "--", *FLAGS[:2]).stdout
+        for options in ([], ["--threads=2"])
+    ]
+    assert [only_for_many in text for text in explained] == [True, False]
+    work.write(
+        "cc",
+        """
+        #!/bin/sh
+        for word; do case $word in *.c) cat "$word" >> "$0.log";; esac; done
+        exec gcc "$@"
+        """,
+    ).chmod(0o755)
+    work.tool("./cc", *FLAGS)
+    work.write("cc.log", "")
+    with tuner(work, "--threads=2", "--", "./app") as run:
+        run.wait_for_trials(2)
+        run.interrupt()
+    assert only_for_many.replace("/", "_") in work.read("cc.log")
