@@ -48,7 +48,7 @@ class Grid {
   Matrix u, v;
 };
 struct Track {
-  float weight;
+  int weight;
   const short* from;
   char flag;
   int* to;
@@ -57,7 +57,7 @@ __attribute__((noinline)) void carry(Track* last, int count, int n) {
 #pragma loopwright
   for (int i = 0; i < count; i++)
     for (int j = 0; j < n; j++)
-      last[-i].to[j] = 3 * last[-i].to[j] % 1001 + int(last[-i].weight) * last[-i].from[j];
+      last[-i].to[j] = 3 * last[-i].to[j] % 1001 + last[-i].weight * last[-i].from[j];
 }
 __attribute__((noinline)) void pick(std::vector<std::valarray<float>>& to, const Matrix& from,
                                     const int* at, int n) {
@@ -81,7 +81,7 @@ int main() {
   std::vector<short> terms(4 * n);
   for (short& term : terms) term = short(next());
   std::vector<Track> tracks;
-  for (int i = 0; i < n; i++) tracks.push_back({float(next()), &terms[i], 0, sums[i].data()});
+  for (int i = 0; i < n; i++) tracks.push_back({next(), &terms[i], 0, sums[i].data()});
   carry(&tracks.back(), n, 3 * n), show("tracks", sums);
   tracks[n / 2].to = tracks[n / 3].to + 1;
   carry(&tracks.back(), n, 3 * n - 1), show("shared", sums);
