@@ -84,8 +84,7 @@ def on_a_full_disk(work: Workspace, command: str, status: int) -> str:
     # A chroot allows no user namespace, and root needs none.
     ways = [["unshare", "--mount", *user] for user in (["--map-root-user"], [])]
     allowed = [way for way in ways if work.run(*way, "true", status=None).returncode == 0]
-    if not allowed:
-        pytest.skip("no mount namespace can be made here")
+    assert allowed, "no mount namespace can be made here"
     done = work.run(*allowed[0], "sh", "-c", script, env={"TOOL": str(TOOL)}, status=status)
     assert done.stdout.endswith("\nversion 1\n")
     return done.stderr
