@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "codegen/overlap.h"
 #include "codegen/tile_body.h"
 
 namespace lw {
@@ -12,6 +13,8 @@ constexpr int kMostGatheredRows = 12;
 constexpr int kShortLanes = 4;
 /// Each adds a copy of the body to the masked tile.
 constexpr size_t kMostMaskedAccumulators = 16;
+/// Overlapping tiles write the body out twice more.
+constexpr size_t kMostOverlappingUpdates = 4;
 
 class TileWriter {
  public:
@@ -94,6 +97,14 @@ class TileWriter {
     const std::string hasWhole =
         "lw_from <= lw_to" + (fixed.empty() ? "" : " && " + conditionText(fixed));
 
+    if (const std::optional<Constraints> bounds = overlappingBounds()) {
+      code_.open("if ({})", hasWhole);
+      writeOverlappingRow(*bounds, hasHead);
+      code_.otherwise();
+      writePartialTiles("lw_first", "lw_final");
+      return code_.close(2);
+    }
+
     const bool shares = sharesAccumulators();
     if (shares) accumulators_.load(context, false);
     if (hasHead) {
@@ -117,6 +128,48 @@ class TileWriter {
     if (hasTail && !hasHead) writePartialTiles("lw_to + 1", "lw_final");
     if (shares) accumulators_.store(context, false);
     code_.close();
+  }
+
+  /// Only the masks of AVX-512 cost next to nothing.
+  std::optional<Constraints> overlappingBounds() const {
+    const bool pays = !target_.vectorFillsLine() && tile_.vector.lanes() > 1 &&
+                      !block_.points.back()->streaming &&
+                      tile_.copies.size() * block_.actions.size() <= kMostOverlappingUpdates &&
+                      notNaming(block_.whole, block_.carriers[0].loop->variable) != block_.whole;
+    return pays ? boundsForOverlapping(block_, tile_.program) : std::nullopt;
+  }
+
+  /// The whole tiles, of which there is at least one, and at each end one that overlaps them.
+  void writeOverlappingRow(const Constraints& bounds, bool hasHead) {
+    const Item& vector = *block_.points.back();
+    const auto originAt = [&](const char* tile) {
+      return vector.origin.substitute({{block_.carriers[0].loop->variable, Affine::of(tile)}});
+    };
+    if (hasHead) {
+      std::vector<Expr> starts = lowerBounds(bounds, vector.variable);
+      starts.push_back(indexOf(originAt("lw_first")));
+      writeMovedTile(chain(Op::Max, starts), "<", originAt("lw_from"));
+    }
+    writeWholeTiles("lw_from", "lw_to");
+    const Substitution lastLane = {
+        {vector.variable, Affine::of(vector.variable) + (vector.length - 1)}};
+    std::vector<Expr> starts = upperBounds(substitute(bounds, lastLane), vector.variable);
+    starts.push_back(indexOf(originAt("lw_final")));
+    writeMovedTile(chain(Op::Min, starts), ">", originAt("lw_to"));
+  }
+
+  /// A whole tile that starts at `origin`, if that lies on the given side of `covered`.
+  void writeMovedTile(const Expr& origin, std::string_view side, const Affine& covered) {
+    Item vector = *block_.points.back();
+    vector.origin = Affine::of("lw_moved");
+    TileBlock moved = block_;
+    moved.points.back() = &vector;
+    Tile tile(moved, tile_.program, target_, plain_);
+    code_.open("");
+    code_.line("const long lw_moved = {};", tile_.text(origin));
+    code_.open("if (lw_moved {} {})", side, tile_.text(indexOf(covered)));
+    writeTileBody(tile, Conditions(block_.actions.size(), Constraints()), nullptr, false);
+    code_.close(2);
   }
 
   size_t openCarriers(const std::string& first, const std::string& last, int unrollFactor) {

@@ -10,8 +10,6 @@
 
 namespace lw {
 
-constexpr int64_t kCacheLine = 64;
-
 /// One copy of an action.
 struct Update {
   std::vector<Expr> conditions;

@@ -223,7 +223,7 @@ class StreamingSketch {
     // Such loads take longer than an addition does, and more lanes only lengthen the remainder.
     if (sums && rows == 1 && walksDownColumn(inner) && !draft_.isRandom())
       return draft_.choose(band_, "width", {lanes / 2, lanes, 2 * lanes, 4 * lanes}, kMostJammed);
-    const bool streamsPartsOfLines = streams && draft_.target().vectorBytes < 64;
+    const bool streamsPartsOfLines = streams && !draft_.target().vectorFillsLine();
     const int64_t wanted =
         sums ? std::max<int64_t>(8 / rows / std::ssize(band_.statements), isTall ? 2 : 1)
              : (streamsPartsOfLines ? 2 : 1);
@@ -257,7 +257,7 @@ class StreamingSketch {
       bytes *= draft_.extentOf(band_, loop);
     }
     const Target& target = draft_.target();
-    const bool isLikely = bytes >= 2.0 * target.l3Bytes && target.vectorBytes >= 64;
+    const bool isLikely = bytes >= 2.0 * target.l3Bytes && target.vectorFillsLine();
     return bytes > 4.0 * target.l2Bytes && draft_.chooseWhether(band_, "streaming", isLikely);
   }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr double kCyclesPerSecond = 2.5e9;
 constexpr double kArithmeticPerCycle = 2, kLoadsPerCycle = 2, kLatency = 4;
 constexpr double kL2BytesPerCycle = 32, kL3BytesPerCycle = 10, kMemoryBytesPerCycle = 4;
-constexpr double kCacheLine = 64, kForkCycles = 5000, kCyclesPerPackedElement = 1.5;
+constexpr double kForkCycles = 5000, kCyclesPerPackedElement = 1.5;
 
 /// The cycles that one statement takes under a schedule.
 class StatementCost {

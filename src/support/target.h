@@ -7,6 +7,8 @@
 
 namespace lw {
 
+constexpr int64_t kCacheLine = 64;  ///< In bytes.
+
 /// What the planner and the code generator know of a processor. Cache sizes are typical of the
 /// instruction set, not read from the build machine, so that builds are reproducible.
 struct Target {
@@ -17,6 +19,8 @@ struct Target {
   int64_t l1Bytes = 32 << 10;
   int64_t l2Bytes = 256 << 10;
   int64_t l3Bytes = 8 << 20;
+
+  bool vectorFillsLine() const { return vectorBytes >= kCacheLine; }
 
   /// By a name that --target takes. Throws UsageError for any other.
   static Target named(std::string_view name);

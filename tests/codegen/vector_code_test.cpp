@@ -186,14 +186,48 @@ void tryNests(bool indirect, int firstSeed) {
   EXPECT_GT(vectorised, count / 3);
 }
 
-/// With gcc -O3, for SSE2.
-void expectSameUnder(const std::string& script, const std::string& body) {
+/// With gcc -O3, for SSE2. Returns the kernel.
+std::string expectSameUnder(const std::string& script, const std::string& body) {
   const Region region = parseRegions(MaskedNestInventor::functionAround(body)).at(0);
   Schedule schedule = normalise(region, FpMode::Strict).schedule;
   for (const Step& step : parseScript(script)) applyStep(schedule, step);
-  ASSERT_THAT(faultsOf(schedule), testing::IsEmpty());
+  EXPECT_THAT(faultsOf(schedule), testing::IsEmpty());
   const Target target = Target::named("sse2");
-  expectSameAsInterpreter(region, printKernel(schedule, target, kKernelName, false), target, 0);
+  std::string code = printKernel(schedule, target, kKernelName, false);
+  expectSameAsInterpreter(region, code, target, 0);
+  return code;
+}
+
+const std::string kOneRow = "tile S0 j 8\nvectorize S0 j";
+const std::string kTwoRows =
+    "tile S0 j 4\ntile S0 i 2\ninterchange S0 i/2 j/4 i j\nunroll S0 i\nvectorize S0 j";
+
+TEST(VectorCode, EndsRowsWithOverlappingTiles) {
+  const std::string stencil =
+      "if (j > 0 && j < m - 1) Y[i * m + j] = X[i * m + j - 1] - X[i * m + j + 1];";
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {kOneRow, stencil},
+      {kTwoRows, stencil},
+      {"tile S0 j 32 8\nvectorize S0 j", stencil},
+      {"skew S0 j i 1\ntile S0 j 16 4\nvectorize S0 j", stencil},
+      {kOneRow, "if (j >= i && 2 * j <= 7 * i + 9) Y[i * m + j] = x[m - 1 - j];"},
+      {kTwoRows, "if (j > 2) x[j] = X[i * m + j];"}};
+  for (const auto& [script, body] : cases) {
+    SCOPED_TRACE(script + "\n" + body);
+    EXPECT_THAT(expectSameUnder(script, body), testing::HasSubstr("lw_moved"));
+  }
+}
+
+TEST(VectorCode, OverlapsNoTileThatWouldMissOrSpoilAPoint) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {kOneRow, "Y[i * m + j] += x[j];"},
+      {kOneRow, "if (j < m - 1) Y[i * m + j] = Y[i * m + j + 1];"},
+      {kOneRow, "if (Y[i * m + j] < 0) Y[i * m + j] = x[j];"},
+      {kTwoRows, "if (j >= i) Y[i * m + j] = x[j];"}};
+  for (const auto& [script, body] : cases) {
+    SCOPED_TRACE(script + "\n" + body);
+    EXPECT_THAT(expectSameUnder(script, body), testing::Not(testing::HasSubstr("lw_moved")));
+  }
 }
 
 TEST(VectorCode, SurvivesGccsLoopDistribution) {

@@ -20,8 +20,6 @@ constexpr std::string_view kRuntime =
 #include "embedded/instance.inc"
     ;
 
-constexpr int64_t kCacheLine = 64;
-
 std::string literalOf(const std::string& text) {
   std::string literal = "\"";
   for (const unsigned char c : text)
