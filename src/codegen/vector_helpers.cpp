@@ -151,6 +151,23 @@ Helper mathCall(Shape shape, const std::string& function, int arity) {
   return {arity == 1 ? "a" : "a, b", waysToCall(shape, function, byLanes), byLanes};
 }
 
+/// The number in a name like `slide3`, if the name is the stem and a number and nothing else.
+std::optional<int> numberAfter(std::string_view stem, std::string_view name) {
+  if (!name.starts_with(stem)) return std::nullopt;
+  int number = 0;
+  const char* end = std::to_address(name.end());
+  const auto [stop, error] =
+      std::from_chars(std::to_address(name.begin()) + stem.size(), end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
+/// Blocks of `size` lanes from two vectors in turn: the even blocks of each, or the odd ones.
+Helper alternateBlocks(Shape shape, int size, bool takesOdd) {
+  return shuffle(shape, shape.lanes, [&](int lane) {
+    return (takesOdd ? size : 0) + ((lane & size) != 0 ? shape.lanes + lane - size : lane);
+  });
+}
+
 std::optional<Helper> helperFor(std::string operation, Shape shape) {
   const int lanes = shape.lanes;
   const std::string type = shape.name(), whole = fmt::format("*({} *)(p)", type);
@@ -176,19 +193,16 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
   if (operation == "join") return shuffle(shape, 2 * lanes, [](int lane) { return lane; });
   if (operation == "reverse")
     return shuffle(shape, lanes, [&](int lane) { return lanes - 1 - lane; });
-  if (operation.starts_with("lower") || operation.starts_with("upper")) {
-    const int size = std::stoi(std::string(operation.substr(5)));
-    const int skipped = operation.starts_with("upper") ? size : 0;
-    return shuffle(shape, lanes, [&](int lane) {
-      return skipped + ((lane & size) != 0 ? lanes + lane - size : lane);
-    });
+  if (const auto size = numberAfter("lower", operation))
+    return alternateBlocks(shape, *size, false);
+  if (const auto size = numberAfter("upper", operation)) return alternateBlocks(shape, *size, true);
+  if (const auto first = numberAfter("slide", operation))
+    return shuffle(shape, lanes, [&](int lane) { return *first + lane; });
+  if (const size_t of = operation.find("of"); of != std::string::npos) {
+    const auto piece = numberAfter("weave", operation.substr(0, of));
+    const auto pieces = numberAfter("of", operation.substr(of));
+    if (piece && pieces) return weave(shape, *piece, *pieces);
   }
-  if (operation.starts_with("slide")) {
-    const int first = std::stoi(std::string(operation.substr(5)));
-    return shuffle(shape, lanes, [&](int lane) { return first + lane; });
-  }
-  if (operation.starts_with("weave"))
-    return weave(shape, std::stoi(operation.substr(5)), operation.back() - '0');
   if (operation.starts_with("to_") && other) return conversion(shape, *other);
   if (operation == "any") {
     const auto laneOf = [](int lane) { return fmt::format("(m)[{}]", lane); };
@@ -205,7 +219,7 @@ std::optional<Helper> helperFor(std::string operation, Shape shape) {
                   fmt::format("__extension__({{ {} }})",
                               forLanesInMask(shape, whole + " = a", "(p)[lw_l] = (a)[lw_l]"))};
   if (operation == "bypass") return Helper{"p, a", waysToBypassCaches(shape), whole + " = a"};
-  if (operation.starts_with("every")) return everyNth(shape, operation.back() - '0', isMasked);
+  if (const auto step = numberAfter("every", operation)) return everyNth(shape, *step, isMasked);
   if (operation.starts_with("gather_") && other) return gather(shape, *other, isMasked);
   if (const auto math = findMathFunction(operation)) return mathCall(shape, operation, math->arity);
   return std::nullopt;
