@@ -33,8 +33,7 @@ bool losesThreads(const Schedule& schedule) {
 
 Conditions conditionsFor(const Options& options, const Toolchain& toolchain, const Hints& hints) {
   const int threads = toolchain.openmp ? options.threads.value_or(kNominalThreads) : 1;
-  return {plannedTarget(toolchain.target, hints),
-          std::clamp(hints.maxThreads.value_or(threads), 1, threads), hints.sizes};
+  return plannedConditions(toolchain.target, threads, hints);
 }
 
 std::vector<Toolchain> toolchainsFor(const Options& options, const Toolchain& widest) {

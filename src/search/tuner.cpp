@@ -153,11 +153,9 @@ class TaskTuner {
   /// search starts.
   std::optional<Script> scriptOfUntunedBuild() const {
     Space space = task_.space;
-    const Hints& hints = task_.descriptor->region.hints;
-    space.conditions.sizes = hints.sizes;
-    if (space.conditions.threads > 1)
-      space.conditions.threads =
-          std::clamp(hints.maxThreads.value_or(kNominalThreads), 1, kNominalThreads);
+    const int threads = space.conditions.threads > 1 ? kNominalThreads : 1;
+    space.conditions =
+        plannedConditions(space.conditions.target, threads, task_.descriptor->region.hints);
     try {
       return space.resolve(modelChoice(space)).script;
     } catch (const std::runtime_error&) {

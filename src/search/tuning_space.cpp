@@ -55,6 +55,11 @@ Target plannedTarget(const Target& target, const Hints& hints) {
   return planned;
 }
 
+Conditions plannedConditions(const Target& target, int threads, const Hints& hints) {
+  return {plannedTarget(target, hints), std::clamp(hints.maxThreads.value_or(threads), 1, threads),
+          hints.sizes};
+}
+
 Proposal TuningSpace::at(const Decisions& decisions) const {
   const Knob width = widthKnob(space.conditions.target.vectorBytes, isWidthSettled, decisions);
   Space narrowed = space;

@@ -15,6 +15,9 @@ constexpr int kNominalThreads = 8;
 /// The target to plan for: the build's, or what a hint names if that has narrower vectors.
 Target plannedTarget(const Target& target, const Hints& hints);
 
+/// What a build plans for, if it may use up to that many threads.
+Conditions plannedConditions(const Target& target, int threads, const Hints& hints);
+
 /// A space with those two knobs.
 struct TuningSpace {
   Space space;
