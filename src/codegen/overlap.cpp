@@ -31,8 +31,8 @@ bool tilesOneRow(const TileBlock& block) {
          std::ranges::none_of(block.actions, namesCarrier);
 }
 
-/// Whether each place along the row has elements of its own, which nothing else in the tile
-/// touches.
+/// Whether each place along the row writes elements of its own, and the tile reads none of them.
+/// Unrolled rows may share one, since they all run again, in order.
 bool mayRunTwice(const Action& action, const TileBlock& block, const Program& program) {
   const Expr& target = action.target;
   if (action.guard || action.accumulatesFrom || target.op != Op::Load || isIndirect(target))

@@ -130,13 +130,15 @@ class TileWriter {
     code_.close();
   }
 
-  /// Only the masks of AVX-512 cost next to nothing.
   std::optional<Constraints> overlappingBounds() const {
-    const bool pays = !target_.vectorFillsLine() && tile_.vector.lanes() > 1 &&
-                      !block_.points.back()->streaming &&
-                      tile_.copies.size() * block_.actions.size() <= kMostOverlappingUpdates &&
-                      notNaming(block_.whole, block_.carriers[0].loop->variable) != block_.whole;
-    return pays ? boundsForOverlapping(block_, tile_.program) : std::nullopt;
+    const bool hasPartialEnds =
+        notNaming(block_.whole, block_.carriers[0].loop->variable) != block_.whole;
+    if (!hasPartialEnds || tile_.vector.lanes() == 1 || block_.points.back()->streaming)
+      return std::nullopt;
+    const bool hasCheapMasks = target_.vectorFillsLine();  // Those of AVX-512.
+    if (hasCheapMasks || tile_.copies.size() * block_.actions.size() > kMostOverlappingUpdates)
+      return std::nullopt;
+    return boundsForOverlapping(block_, tile_.program);
   }
 
   /// The whole tiles, of which there is at least one, and at each end one that overlaps them.
