@@ -80,6 +80,12 @@ std::optional<Constraints> TileBlock::conditionsOf(const Action& action, bool in
   return simplify(action.domain, context);
 }
 
+bool TileBlock::reads(const std::string& array) const {
+  return std::ranges::any_of(actions, [&](const Action* action) {
+    return std::ranges::count(loadsOf(action->value), array, &Expr::name) > 0;
+  });
+}
+
 Constraints TileBlock::atWorstPoint(const Constraints& constraints,
                                     const Constraints& context) const {
   return simplify(atWorst(constraints, points), context);

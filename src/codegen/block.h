@@ -32,6 +32,9 @@ struct TileBlock {
   /// runs.
   std::optional<Constraints> conditionsOf(const Action& action, bool inWholeTile) const;
 
+  /// Whether the value of some action loads from that array.
+  bool reads(const std::string& array) const;
+
   /// Those of the constraints that some point of the tile may fail, at the point that fails first.
   Constraints atWorstPoint(const Constraints& constraints, const Constraints& context) const;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "analysis/model.h"
 #include "analysis/sets.h"
 #include "analysis/subscripts.h"
 
@@ -41,14 +40,13 @@ bool mayRunTwice(const Action& action, const TileBlock& block, const Program& pr
     return subscript.index.uses(block.points.back()->variable) &&
            !namesAnotherPoint(subscript.index, block);
   };
-  const auto interferes = [&](const Action* other) {
-    return (other != &action && other->target.name == target.name) ||
-           std::ranges::count(loadsOf(other->value), target.name, &Expr::name) > 0;
+  const auto writesItToo = [&](const Action* other) {
+    return other != &action && other->target.name == target.name;
   };
   const Storage& storage = program.storage.at(target.name);
   return storage.isExclusive && !storage.isPack && storage.livesIn.empty() &&
-         std::ranges::any_of(target.operands, tellsPlace) &&
-         std::ranges::none_of(block.actions, interferes);
+         std::ranges::any_of(target.operands, tellsPlace) && !block.reads(target.name) &&
+         std::ranges::none_of(block.actions, writesItToo);
 }
 
 }  // namespace

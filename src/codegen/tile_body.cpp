@@ -127,12 +127,9 @@ Harmless harmlessIn(const std::vector<Update>& updates, std::set<std::string> ar
 /// Whether it stores whole vectors to an array of the program's that the tile does not read.
 bool mayBypassCaches(const Update& update, const Tile& tile) {
   const Expr& target = update.target;
-  const auto reads = [&](const Action* action) {
-    return std::ranges::count(loadsOf(action->value), target.name, &Expr::name) > 0;
-  };
   return update.conditions.empty() && target.op == Op::Load && !isIndirect(target) &&
          tile.program.storage.at(target.name).place == Storage::Place::Argument &&
-         tile.vector.isContiguous(target) && std::ranges::none_of(tile.block.actions, reads);
+         tile.vector.isContiguous(target) && !tile.block.reads(target.name);
 }
 
 bool changesOwnConditions(const Update& update, const Program& program) {
