@@ -18,15 +18,14 @@ TuningTask makeTask(const Descriptor& descriptor, const ObservedClass& seen,
     throw InputError("no call passed the guard; `loopwright profile` says why");
   const auto& [region, toolchain] = descriptor;
   Capture capture = readCapture(seen.capture);
-  const int threads = std::min(toolchain.openmp ? settings.threads.value_or(capture.threads) : 1,
-                               std::max(region.hints.maxThreads.value_or(INT32_MAX), 1));
-  Space space{
-      normalise(region, toolchain.fp),
-      {plannedTarget(toolchain.target, region.hints), threads, sizesOf(region, capture.slots)}};
+  const int allowed = toolchain.openmp ? settings.threads.value_or(capture.threads) : 1;
+  Space space{normalise(region, toolchain.fp),
+              plannedConditions(toolchain.target, allowed, region.hints)};
+  space.conditions.sizes = sizesOf(region, capture.slots);
   if (!isReplayable(*space.form.schedule.model))
     throw InputError(
         "it cannot be told beforehand which elements a call reads, so none can be replayed");
-  EntryKey key = keyFor(space.form.hash, toolchain, threads, seen.sizeClass);
+  EntryKey key = keyFor(space.form.hash, toolchain, space.conditions.threads, seen.sizeClass);
   return {&descriptor,
           std::move(space),
           std::move(capture),

@@ -48,16 +48,11 @@ std::set<int64_t> teamsUpTo(int threads) {
 
 }  // namespace
 
-Target plannedTarget(const Target& target, const Hints& hints) {
+Conditions plannedConditions(const Target& target, int threads, const Hints& hints) {
   const Target hinted = hints.hardware ? Target::named(*hints.hardware) : target;
   Target planned = target;
   planned.vectorBytes = std::min(target.vectorBytes, hinted.vectorBytes);
-  return planned;
-}
-
-Conditions plannedConditions(const Target& target, int threads, const Hints& hints) {
-  return {plannedTarget(target, hints), std::clamp(hints.maxThreads.value_or(threads), 1, threads),
-          hints.sizes};
+  return {planned, std::min(threads, std::max(hints.maxThreads.value_or(threads), 1)), hints.sizes};
 }
 
 Proposal TuningSpace::at(const Decisions& decisions) const {

@@ -12,10 +12,7 @@ namespace lw {
 /// What a build plans for. Not the build machine's count, so that builds are reproducible.
 constexpr int kNominalThreads = 8;
 
-/// The target to plan for: the build's, or what a hint names if that has narrower vectors.
-Target plannedTarget(const Target& target, const Hints& hints);
-
-/// What a build plans for, if it may use up to that many threads.
+/// What to plan for: the build's target and threads, or what the hints name if that is less.
 Conditions plannedConditions(const Target& target, int threads, const Hints& hints);
 
 /// A space with those two knobs.
